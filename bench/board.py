@@ -1,9 +1,11 @@
 """Timing, and the rows that the suites report."""
 
+import os
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 THREADS = 2
@@ -34,6 +36,14 @@ def run_command(command: Sequence[object]) -> tuple[float, float, str]:
     ).stdout.splitlines()
     elapsed, kilobytes = map(float, usage.split())
     return elapsed, kilobytes * 1024 / 1e9, "\n".join(output)
+
+
+def native_program(name: str) -> Path:
+    """A benchmark in the CMake build folder that DRIFTMF_BUILD names, by default ./build."""
+    program = Path(os.environ.get("DRIFTMF_BUILD", "build"), "bench/native", name)
+    if not program.exists():
+        raise SystemExit(f"{program} is missing; build it with cmake -DDRIFTMF_BENCHMARKS=ON")
+    return program
 
 
 class Board:

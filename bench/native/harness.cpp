@@ -19,6 +19,17 @@ namespace {
 
 using driftmf::concat;
 
+constexpr std::string_view kUsage =
+    "[SIZE | RATINGS.csv [--trust TRUST.csv]] [--rank N] [--threads N] [--only WORD,...] [--json]\n"
+    "bench_operations takes a FOLDER of columns for its data, and [--model NAME] [--epochs N]";
+
+std::vector<std::string> split_at_commas(const std::string& text) {
+  std::vector<std::string> words;
+  std::istringstream stream(text);
+  for (std::string word; std::getline(stream, word, ',');) words.push_back(word);
+  return words;
+}
+
 /// A plain CSV of numbers: two integer ids, then columns named rating, weight, time, timestamp or period.
 struct NumberFile {
   explicit NumberFile(const std::string& path) {
@@ -26,9 +37,7 @@ struct NumberFile {
     std::ifstream file(path);
     std::string line;
     if (!std::getline(file, line)) throw std::runtime_error("cannot read " + path);
-    std::vector<std::string> names;
-    std::istringstream header(line.substr(0, line.find('\r')));
-    for (std::string name; std::getline(header, name, ',');) names.push_back(name);
+    const std::vector<std::string> names = split_at_commas(line.substr(0, line.find('\r')));
     if (std::find(names.begin(), names.end(), "period") != names.end()) unit = driftmf::TimeUnit::period;
     for (std::int64_t number = 2; std::getline(file, line); ++number) {
       const char* field = line.c_str();
@@ -63,13 +72,15 @@ Harness::Harness(int argc, char** argv, std::int64_t default_size) : size(defaul
     } else if (word == "--trust" && valued) {
       trust_file = words[++at];
     } else if (word == "--only" && valued) {
-      only_ = words[++at];
+      only_ = split_at_commas(words[++at]);
+    } else if (word == "--model" && valued) {
+      model = words[++at];
+    } else if (word == "--epochs" && valued) {
+      epochs = std::stoi(words[++at]);
     } else if ((word == "--rank" || word == "--threads") && valued) {
       (word == "--rank" ? rank : threads) = std::stoi(words[++at]);
     } else if (word.starts_with('-')) {
-      throw std::invalid_argument(concat(
-          "usage: ", argv[0],
-          " [SIZE | RATINGS.csv [--trust TRUST.csv]] [--rank N] [--threads N] [--only WORD] [--json]"));
+      throw std::invalid_argument(concat("usage: ", argv[0], " ", kUsage));
     } else if (word.find_first_not_of("0123456789e") == std::string::npos) {
       size = static_cast<std::int64_t>(std::stod(word));
     } else {
@@ -91,6 +102,12 @@ driftmf::Dataset Harness::data() const {
   return driftmf::Dataset(
       driftmf::Tables{{ratings.left, ratings.right, ratings.value, {ratings.time, ratings.unit}},
                       {trust.left, trust.right, trust.value, {trust.time, trust.unit}}});
+}
+
+bool Harness::wants(std::string_view part) const {
+  return only_.empty() || std::ranges::any_of(only_, [&](const std::string& word) {
+           return part.find(word) != std::string_view::npos;
+         });
 }
 
 void Harness::report(const std::string& what, double value, const std::string& unit) {

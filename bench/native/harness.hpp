@@ -11,7 +11,7 @@
 
 namespace bench {
 
-/// usage: NAME [SIZE | RATINGS.csv [--trust TRUST.csv]] [--rank N] [--threads N] [--only WORD] [--json]
+/// Its arguments are in kUsage, in harness.cpp.
 class Harness {
  public:
   /// Throws the usage on a bad argument.
@@ -20,12 +20,15 @@ class Harness {
   std::int64_t size;  ///< Ratings to generate, when there is no file.
   std::string ratings_file;
   std::string trust_file;
+  std::string model = "auto";
   int rank = 0;  ///< 0 leaves it to the benchmark.
+  int epochs = 0;
   int threads = 2;
 
   /// The file's data, or else generated data of `size`.
   [[nodiscard]] driftmf::Dataset data() const;
-  [[nodiscard]] bool wants(std::string_view part) const { return part.find(only_) != std::string_view::npos; }
+  /// Whether the name of a part holds one of the words of --only.
+  [[nodiscard]] bool wants(std::string_view part) const;
 
   /// Prints a row of the table at once, or keeps it for the JSON.
   void report(const std::string& what, double value, const std::string& unit);
@@ -33,7 +36,7 @@ class Harness {
   void finish() const;
 
  private:
-  std::string only_;
+  std::vector<std::string> only_;
   bool json_ = false;
   std::vector<std::string> json_rows_;
 };

@@ -5,7 +5,6 @@ It runs bench_serve from the CMake build folder that DRIFTMF_BUILD names, by def
 
 import gzip
 import json
-import os
 import tempfile
 from pathlib import Path
 
@@ -14,15 +13,13 @@ import numpy as np
 import datasets
 import driftmf as dm
 import peers
-from board import THREADS, Board, run_command, seconds
+from board import THREADS, Board, native_program, run_command, seconds
 
 RANK = 32
 
 
 def native_figures() -> dict[str, float]:
-    program = Path(os.environ.get("DRIFTMF_BUILD", "build")) / "bench/native/bench_serve"
-    if not program.exists():
-        raise SystemExit(f"{program} is missing; build it with cmake -DDRIFTMF_BENCHMARKS=ON")
+    program = native_program("bench_serve")
     with tempfile.TemporaryDirectory() as folder:
         ratings, trust = Path(folder, "ratings.csv"), Path(folder, "trust.csv")
         for file in (ratings, trust):

@@ -1,0 +1,117 @@
+"""Runs the operations of a case, once each, through Python, C++ or the command line."""
+
+import json
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import driftmf as dm
+from board import native_program
+from sweep.grid import EVALUATED, MODELS, SERVED, Case
+from sweep.workloads import PERIOD, Workload
+
+
+class Timing(NamedTuple):
+    operation: str
+    seconds: float
+    cpu_seconds: float
+
+
+def _cpu_seconds() -> float:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def _timed(operation: str, work: Callable[[], object]) -> Timing:
+    started, cpu = time.perf_counter(), _cpu_seconds()
+    work()
+    return Timing(operation, time.perf_counter() - started, _cpu_seconds() - cpu)
+
+
+def model_file(workload: Workload) -> Path:
+    return workload.folder / "model.driftmf"
+
+
+def through_python(case: Case, workload: Workload) -> Iterator[Timing]:
+    tables, file = workload.tables, model_file(workload)
+    load = partial(dm.load, tables["ratings"], tables["trust"], period=PERIOD)
+    if case.model == EVALUATED:
+        yield _timed("load", load)
+        csv = workload.csv
+        yield _timed("load CSV", lambda: dm.load(csv["ratings"], csv["trust"], period=PERIOD))
+    data, model = load(), MODELS[case.model](**case.options)
+    yield _timed("fit", lambda: model.fit(data))
+    if case.model not in SERVED:
+        return
+    yield _timed("predict", lambda: model.predict(*tables["predict"].values()))
+    yield _timed("recommend", lambda: model.recommend(tables["recommend"]["user"]))
+    yield _timed("similar", lambda: model.similar_items(tables["similar"]["item"]))
+    yield _timed("explain", lambda: model.explain(*tables["explain"].values()))
+    file.unlink(missing_ok=True)
+    yield _timed("save", lambda: model.save(file))
+    yield _timed("load_model", lambda: dm.load_model(file))
+    yield _timed("update", lambda: model.update(tables["update"]))
+    if case.model == EVALUATED:
+        yield _timed("evaluate", lambda: dm.evaluate(model, data, "within"))
+
+
+def _flags(case: Case) -> list[str]:
+    return [word for name, value in case.options.items() for word in (f"--{name}", str(value))]
+
+
+def _run(*words: object) -> str:
+    done = subprocess.run(list(map(str, words)), capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        raise SystemExit(f"{' '.join(done.args)} failed:\n{done.stderr}")
+    return done.stdout
+
+
+def through_cpp(case: Case, workload: Workload) -> Iterator[Timing]:
+    operations = ["fit"]
+    if case.model in SERVED:
+        operations += ["queries"]
+    if case.model == EVALUATED:
+        operations += ["load", "evaluate"]
+    program = native_program("bench_operations"), workload.raw_columns, "--json"
+    output = _run(*program, "--model", case.model, "--only", ",".join(operations), *_flags(case))
+    rows = json.loads(output)
+    for wall, cpu in zip(rows[::2], rows[1::2], strict=True):
+        yield Timing(wall["what"], wall["value"], cpu["value"])
+
+
+COMMAND_PARTS = {
+    "inspect": ("load CSV",),
+    "fit": ("load CSV", "fit", "save"),
+    "predict": ("load_model", "predict"),
+    "recommend": ("load_model", "recommend"),
+    "update": ("load_model", "update", "save"),
+    "evaluate": ("load CSV", "evaluate"),
+}
+"""The Python operations that each command does the work of."""
+
+
+def through_cli(case: Case, workload: Workload) -> Iterator[Timing]:
+    def command(name: str, *words: object) -> Timing:
+        return _timed(name, partial(_run, sys.executable, "-m", "driftmf", name, *words))
+
+    csv, file = workload.csv, model_file(workload)
+    data = csv["ratings"], "--trust", csv["trust"], "--period", PERIOD
+    model = "--model", case.model, *_flags(case)
+    threads = "--threads", case.options["threads"]
+    file.unlink(missing_ok=True)
+    yield command("fit", *data, *model, "-o", file)
+    if case.model in SERVED:
+        yield command("predict", file, csv["predict"], *threads)
+        yield command("recommend", file, "--users", csv["recommend"], *threads)
+        yield command("update", file, csv["update"], *threads)
+    if case.model == EVALUATED:
+        yield command("inspect", *data)
+        yield command("evaluate", *data, *model, "--protocol", "within")
+
+
+RUNNERS = {"python": through_python, "c++": through_cpp, "cli": through_cli}
