@@ -63,6 +63,9 @@ struct ChainSolve {
   float* velocity = nullptr;
   float* variance = nullptr;           ///< of each position
   float* forecast_variance = nullptr;  ///< rows x width, one step past the last period
+  /// The relative error that smooth() may leave in a row, which saves most of its time at a high rank.
+  double tolerance = 0;
+  bool has_guess = false;  ///< whether `position` comes with a guess to start from
 };
 
 /// The value and gradient of `Chains` under Huber losses; an infinite threshold is squared loss.
@@ -95,9 +98,22 @@ struct Links {
   return triangle_size(width) + width;
 }
 
+/// Past this many ratings of a row in one period, their normal equations are the cheaper form.
+[[gnu::always_inline]] constexpr std::int64_t most_terms(std::int64_t width) { return 2 * width + 8; }
+
+/// Normal equations are summed over this many ratings at a time, in this many doubles.
+inline constexpr int kRatingsPerTile = 32;
+[[gnu::always_inline]] constexpr std::int64_t equations_scratch_size(std::int64_t width) {
+  return (kRatingsPerTile + 1) * (width + 3);
+}
+
 /// Doubles of scratch that any kernel below needs, aligned to 32 bytes.
 constexpr std::int64_t smoothing_scratch_size(std::int64_t periods, std::int64_t width) {
-  return kRowsPerBatch * ((periods + 2) * (5 * triangle_size(width) + 11 * width) + 16 * width + 64);
+  const std::int64_t evidence = periods * (equations_size(width) + width + 2);
+  const std::int64_t elimination = (periods + 2) * (4 * triangle_size(width) + 10 * width);
+  const std::int64_t iteration = periods * (most_terms(width) * (width + 2) + 12 * width) + 5 * width;
+  return kRowsPerBatch * (evidence + (elimination > iteration ? elimination : iteration) + 1) +
+         equations_scratch_size(width);
 }
 
 struct SmoothingKernels {

@@ -7,14 +7,11 @@
 // costs about what reading them from memory would.
 #pragma once
 
-#include "kernels/smoothing/row_batch.hpp"
+#include "kernels/smoothing/evidence.hpp"
 
 namespace driftmf::kernels::DRIFTMF_LEVEL {
 
-/// One coordinate's position and velocity, and the 2 x 2 block between two coordinates.
-struct Pair {
-  Quad p, v;
-};
+/// The 2 x 2 block between two coordinates.
 struct Block {
   Quad pp, pv, vp, vv;
 };
@@ -47,29 +44,29 @@ inline Block negated_inverse(const Block& a) {
   return {-a.vv * scale, a.pv * scale, a.pv * scale, -a.pp * scale};
 }
 
-class BatchSmoother {
+class BlockChain {
  public:
-  BatchSmoother(const Chains& chains, const ChainSolve& solve, double* scratch)
+  BlockChain(const Chains& chains, const ChainSolve& solve, Arena arena)
       : chains_(chains),
         solve_(solve),
         periods_(chains.periods),
         width_(chains.width),
         triangle_(triangle_size(width_)),
         entries_(static_cast<std::int64_t>(periods_) * width_),
-        process_(reinterpret_cast<Block*>(scratch)),
-        coupling_(process_ + entries_),
-        batch_(chains, reinterpret_cast<double*>(coupling_ + entries_)),
-        factors_(reinterpret_cast<Block*>(batch_.free())),
-        column_(factors(periods_ + 2)),
-        state_(reinterpret_cast<Pair*>(column_ + width_)) {
+        evidence_(chains, 0, arena),
+        process_(arena.take<Block>(entries_)),
+        coupling_(arena.take<Block>(entries_)),
+        factors_(arena.take<Block>((periods_ + 2) * triangle_)),
+        column_(arena.take<Block>(width_)),
+        state_(arena.take<Pair>(entries_ + width_)) {
     if (chains.process_weight == nullptr) build_process();
   }
 
-  /// Solves one batch of `count` rows. Returns the squared norm of their targets' force.
-  double run(const std::int32_t* rows, std::int64_t count) {
-    batch_.load(rows, count);
+  /// Returns the squared norm of the targets' force.
+  double run(const RowBatch& batch) {
+    batch_ = batch;
+    evidence_.load(batch);
     if (chains_.process_weight != nullptr) build_process();
-    if (solve_.pinned != nullptr) pin();
     const Quad squares = build_force();
     factor();
     substitute();
@@ -78,9 +75,7 @@ class BatchSmoother {
       batch_.scatter(state_[i].v, solve_.velocity, entries_, i);
     }
     if (solve_.variance != nullptr) write_variances();
-    double total = 0;
-    for (std::int64_t lane = 0; lane < count && lane < kRowsPerBatch; ++lane) total += squares[lane];
-    return total;
+    return batch.sum(squares);
   }
 
  private:
@@ -105,21 +100,12 @@ class BatchSmoother {
     }
   }
 
-  void pin() const {
-    constexpr double kPinning = 1e12;
-    for (std::int64_t i = 0; i < entries_; ++i) {
-      const int j = static_cast<int>(i % width_);
-      batch_.equations(static_cast<int>(i / width_))[packed(j, j)] +=
-          batch_.gather(solve_.pinned, entries_, i) * process_[i].pp * kPinning;
-    }
-  }
-
   [[nodiscard]] Quad build_force() const {
     Quad squares{};
     std::int64_t i = 0;
     for (int t = 0; t < periods_; ++t) {
       for (int j = 0; j < width_; ++j, ++i) {
-        const Quad own = solve_.with_targets ? batch_.equations(t)[triangle_ + j] : Quad{};
+        const Quad own = solve_.with_targets ? evidence_.target_force(t, j) : Quad{};
         squares += own * own;
         state_[i].p = own + batch_.gather(solve_.position_force, entries_, i);
         state_[i].v = batch_.gather(solve_.velocity_force, entries_, i);
@@ -130,11 +116,15 @@ class BatchSmoother {
 
   /// out = D_t
   void assemble(int t, Block* out) const {
-    const Quad* gram = batch_.equations(t);
+    constexpr double kPinning = 1e12;
+    const Quad* gram = evidence_.equations(t);
     for (int i = 0; i < width_; ++i, ++out) {
-      for (int j = 0; j < i; ++j) store(*out++, {*gram++, Quad{}, Quad{}, Quad{}});
-      const Block& own = process_[t * width_ + i];
-      store(*out, {own.pp + *gram++, own.pv, own.vp, own.vv});
+      for (int j = 0; j < i; ++j)
+        store(*out++, {gram != nullptr ? gram[packed(i, j)] : Quad{}, Quad{}, Quad{}, Quad{}});
+      const std::int64_t entry = t * width_ + i;
+      const Block& own = process_[entry];
+      const Quad pinning = batch_.gather(solve_.pinned, entries_, entry) * own.pp * kPinning;
+      store(*out, {own.pp + evidence_.diagonal()[entry] + pinning, own.pv, own.vp, own.vv});
     }
   }
 
@@ -238,9 +228,8 @@ class BatchSmoother {
 
   void write_forecast_variance(const Block* negated) const {
     for (int j = 0; j < width_; ++j) {
-      const Step& next = chains_.steps[entries_ + j];
-      const Block& last = negated[packed(j, j)];
-      batch_.scatter(next.pp - last.pp - next.carry * (2 * last.pv + next.carry * last.vv),
+      const Block last = -negated[packed(j, j)];
+      batch_.scatter(predicted_variance(chains_.steps[entries_ + j], last.pp, last.pv, last.vv),
                      solve_.forecast_variance, width_, j);
     }
   }
@@ -251,22 +240,13 @@ class BatchSmoother {
   const int width_;
   const std::int64_t triangle_;
   const std::int64_t entries_;
+  RowBatch batch_;
+  Evidence evidence_;
   Block* const process_;   ///< the process's part of D_t, for each coordinate
   Block* const coupling_;  ///< C_t
-  RowBatch batch_;
   Block* const factors_;
   Block* const column_;
   Pair* const state_;
 };
-
-inline double smooth(const Chains& chains, const ChainSolve& solve, const std::int32_t* rows,
-                     std::int64_t count, double* scratch) {
-  BatchSmoother smoother(chains, solve, scratch);
-  double squares = 0;
-  for (std::int64_t first = 0; first < count; first += kRowsPerBatch) {
-    squares += smoother.run(rows + first, count - first);
-  }
-  return squares;
-}
 
 }  // namespace driftmf::kernels::DRIFTMF_LEVEL

@@ -18,13 +18,14 @@ inline std::int64_t design_offset(const Measurements& m, std::int64_t rating) {
   return m.other[rating] * m.other_stride + m.period[rating] * m.period_stride;
 }
 
+inline constexpr int kPrefetchedRatings = 12;
+
 /// Design rows are scattered over memory, so they are requested a few ratings before their use.
 /// Unless it is inlined at once, GCC drops it as having no effect.
 [[gnu::always_inline]] inline void prefetch_design(const Measurements& m, std::int64_t rating,
                                                    std::int64_t limit) {
-  constexpr int kAhead = 12;
-  if (rating + kAhead >= limit) return;
-  const std::int64_t at = design_offset(m, rating + kAhead);
+  if (rating + kPrefetchedRatings >= limit) return;
+  const std::int64_t at = design_offset(m, rating + kPrefetchedRatings);
   __builtin_prefetch(m.design + at);
   __builtin_prefetch(m.design + at + m.width - 1);
   if (m.design_variance == nullptr) return;
@@ -39,6 +40,8 @@ inline void add_quad(double* to, const Quad& quad) {
   __builtin_memcpy(to, &sum, sizeof(sum));
 }
 
+inline Quad widen(const NarrowQuad& narrow) { return Quad{narrow[0], narrow[1], narrow[2], narrow[3]}; }
+
 /// Floats [first, first + 4) of a row of `width`, with zeros past its end.
 inline Quad widen(const float* row, int first, int width) {
   row += first;
@@ -46,7 +49,7 @@ inline Quad widen(const float* row, int first, int width) {
   if (left < 4) return Quad{row[0], left > 1 ? row[1] : 0, left > 2 ? row[2] : 0, 0};
   NarrowQuad narrow;
   __builtin_memcpy(&narrow, row, sizeof(narrow));
-  return Quad{narrow[0], narrow[1], narrow[2], narrow[3]};
+  return widen(narrow);
 }
 
 /// Adds the normal equations of ratings [begin, end) to out[0], out[kStride], ... Sums are in
@@ -55,16 +58,15 @@ inline Quad widen(const float* row, int first, int width) {
 template <int kStride>
 void add_equations(const Measurements& m, std::int64_t begin, std::int64_t end, std::int64_t limit,
                    double* out, double* scratch) {
-  constexpr int kTile = 32;
   const int width = m.width;
   const int quads = (width + 3) / 4;
-  Quad* __restrict design = reinterpret_cast<Quad*>(scratch);  // kTile x quads
-  Quad* __restrict doubt = design + kTile * quads;
-  double weight[kTile];
-  double target[kTile];
+  Quad* __restrict design = reinterpret_cast<Quad*>(scratch);  // kRatingsPerTile x quads
+  Quad* __restrict doubt = design + kRatingsPerTile * quads;
+  double weight[kRatingsPerTile];
+  double target[kRatingsPerTile];
 
-  for (std::int64_t first = begin; first < end; first += kTile) {
-    const int count = static_cast<int>(end - first < kTile ? end - first : kTile);
+  for (std::int64_t first = begin; first < end; first += kRatingsPerTile) {
+    const int count = static_cast<int>(end - first < kRatingsPerTile ? end - first : kRatingsPerTile);
     for (int r = 0; r < count; ++r) {
       prefetch_design(m, first + r, limit);
       const std::int64_t at = design_offset(m, first + r);

@@ -6,33 +6,77 @@
 
 namespace driftmf::kernels::DRIFTMF_LEVEL {
 
-class RowBatch {
+/// One coordinate's position and velocity, or the forces on them.
+struct Pair {
+  Quad p, v;
+};
+
+/// Of the position, one step after a state with this covariance.
+inline Quad predicted_variance(const Step& step, const Quad& pp, const Quad& pv, const Quad& vv) {
+  return pp + step.pp + step.carry * (2 * pv + step.carry * vv);
+}
+
+/// Hands out consecutive parts of a kernel's scratch.
+class Arena {
  public:
-  /// Takes the first periods x equations_size(width) vectors of `scratch`, and sums in what
-  /// follows them: free() holds nothing across load().
-  RowBatch(const Chains& chains, double* scratch)
-      : chains_(chains), size_(equations_size(chains.width)), equations_(reinterpret_cast<Quad*>(scratch)) {}
+  explicit Arena(double* scratch) : next_(reinterpret_cast<Quad*>(scratch)) {}
 
-  /// Each period's normal equations, stiffness included.
-  [[nodiscard]] Quad* equations(int t) const { return equations_ + t * size_; }
-  [[nodiscard]] Quad* free() const { return equations(chains_.periods); }
-
-  /// Spare lanes repeat the first row, and so write the same results again.
-  void load(const std::int32_t* rows, std::int64_t count) {
-    for (Quad* sum = equations_; sum != free(); ++sum) *sum = Quad{};
-    for (std::int64_t lane = 0; lane < kRowsPerBatch; ++lane) {
-      rows_[lane] = rows[lane < count ? lane : 0];
-      if (chains_.measurements != nullptr) add_measurements(lane, rows[count - 1]);
-    }
-    for (int t = 0; t < chains_.periods && chains_.stiffness != nullptr; ++t) {
-      const Quad stiffness = gather(chains_.stiffness, chains_.periods, t);
-      for (int j = 0; j < chains_.width; ++j) {
-        equations(t)[packed(j, j)] += stiffness * static_cast<double>(chains_.stiffness_scale[j]);
-      }
-    }
+  template <class T = Quad>
+  T* take(std::int64_t count) {
+    T* part = reinterpret_cast<T*>(next_);
+    next_ += (count * sizeof(T) + sizeof(Quad) - 1) / sizeof(Quad);
+    return part;
   }
 
-  /// A null array reads as zeros, and is not written.
+ private:
+  Quad* next_;
+};
+
+[[gnu::always_inline]] inline void transpose(NarrowQuad (&square)[4]) {
+  const NarrowQuad a = __builtin_shufflevector(square[0], square[1], 0, 4, 1, 5);
+  const NarrowQuad b = __builtin_shufflevector(square[2], square[3], 0, 4, 1, 5);
+  const NarrowQuad c = __builtin_shufflevector(square[0], square[1], 2, 6, 3, 7);
+  const NarrowQuad d = __builtin_shufflevector(square[2], square[3], 2, 6, 3, 7);
+  square[0] = __builtin_shufflevector(a, b, 0, 1, 4, 5);
+  square[1] = __builtin_shufflevector(a, b, 2, 3, 6, 7);
+  square[2] = __builtin_shufflevector(c, d, 0, 1, 4, 5);
+  square[3] = __builtin_shufflevector(c, d, 2, 3, 6, 7);
+}
+
+/// Calls visit(i, entry i of each lane's row) for i in [0, size).
+template <class Visit>
+[[gnu::always_inline]] inline void each_column(const float* array, const std::int64_t (&start)[kRowsPerBatch],
+                                               std::int64_t size, const Visit& visit) {
+  std::int64_t i = 0;
+  for (; i + 4 <= size; i += 4) {
+    NarrowQuad square[4];
+    for (int lane = 0; lane < 4; ++lane)
+      __builtin_memcpy(&square[lane], array + start[lane] + i, sizeof(NarrowQuad));
+    transpose(square);
+    for (int k = 0; k < 4; ++k) visit(i + k, widen(square[k]));
+  }
+  for (; i < size; ++i)
+    visit(i, Quad{array[start[0] + i], array[start[1] + i], array[start[2] + i], array[start[3] + i]});
+}
+
+/// A null array reads as zeros, and is not written.
+class RowBatch {
+ public:
+  RowBatch() = default;
+  /// The first rows of `count`. Spare lanes repeat the first row, and so write the same results again.
+  RowBatch(const std::int32_t* rows, std::int64_t count) : count_(count) {
+    for (std::int64_t lane = 0; lane < kRowsPerBatch; ++lane) rows_[lane] = rows[lane < count ? lane : 0];
+  }
+
+  [[nodiscard]] std::int64_t row(int lane) const { return rows_[lane]; }
+
+  /// Without the spare lanes.
+  [[nodiscard]] double sum(const Quad& values) const {
+    double total = 0;
+    for (int lane = 0; lane < kRowsPerBatch && lane < count_; ++lane) total += values[lane];
+    return total;
+  }
+
   template <typename T>
   [[nodiscard]] Quad gather(const T* array, std::int64_t row_size, std::int64_t index) const {
     if (array == nullptr) return Quad{};
@@ -41,27 +85,61 @@ class RowBatch {
   }
   void scatter(const Quad& values, float* array, std::int64_t row_size, std::int64_t index) const {
     if (array == nullptr) return;
-
     const NarrowQuad narrow = __builtin_convertvector(values, NarrowQuad);
     for (int lane = 0; lane < kRowsPerBatch; ++lane) array[rows_[lane] * row_size + index] = narrow[lane];
   }
 
- private:
-  void add_measurements(std::int64_t lane, std::int64_t last_row) const {
-    const Measurements& m = *chains_.measurements;
-    const std::int64_t stop = m.offsets[rows_[lane] + 1];
-    for (std::int64_t begin = m.offsets[rows_[lane]], end = begin; begin < stop; begin = end) {
-      while (end < stop && m.period[end] == m.period[begin]) ++end;
-      add_equations<kRowsPerBatch>(m, begin, end, m.offsets[last_row + 1],
-                                   reinterpret_cast<double*>(equations(m.period[begin])) + lane,
-                                   reinterpret_cast<double*>(free()));
+  /// Whole rows, several times faster.
+  void read(const float* array, std::int64_t row_size, Quad* values) const {
+    if (array == nullptr) {
+      for (std::int64_t i = 0; i < row_size; ++i) values[i] = Quad{};
+      return;
     }
+    each_column(array, {rows_[0] * row_size, rows_[1] * row_size, rows_[2] * row_size, rows_[3] * row_size},
+                row_size, [&](std::int64_t i, const Quad& column) { values[i] = column; });
+  }
+  void write(const Quad* values, float* array, std::int64_t row_size) const {
+    if (array == nullptr) return;
+    float* const lines[] = {array + rows_[0] * row_size, array + rows_[1] * row_size,
+                            array + rows_[2] * row_size, array + rows_[3] * row_size};
+    std::int64_t i = 0;
+    for (; i + 4 <= row_size; i += 4) {
+      NarrowQuad square[4];
+      for (int k = 0; k < 4; ++k) square[k] = __builtin_convertvector(values[i + k], NarrowQuad);
+      transpose(square);
+      for (int lane = 0; lane < 4; ++lane)
+        __builtin_memcpy(lines[lane] + i, &square[lane], sizeof(NarrowQuad));
+    }
+    for (; i < row_size; ++i) scatter(values[i], array, row_size, i);
   }
 
-  const Chains& chains_;
-  const std::int64_t size_;
-  Quad* const equations_;
+ private:
+  std::int64_t count_ = 0;
   std::int64_t rows_[kRowsPerBatch] = {};
 };
+
+/// Calls visit(rows, count) for small groups, each ordered by its rows' numbers of ratings: a batch takes as
+/// long as its busiest row.
+template <class Visit>
+void each_sorted_group(const Chains& chains, const std::int32_t* rows, std::int64_t count,
+                       const Visit& visit) {
+  constexpr int kGroup = 64;
+  for (std::int64_t first = 0; first < count; first += kGroup) {
+    const int size = static_cast<int>(count - first < kGroup ? count - first : kGroup);
+    std::int64_t keys[kGroup];
+    std::int32_t sorted[kGroup];
+    for (int n = 0; n < size; ++n) {
+      const std::int32_t row = rows[first + n];
+      const Measurements* m = chains.measurements;
+      keys[n] = (m != nullptr ? m->offsets[row + 1] - m->offsets[row] : 0) * kGroup + n;
+    }
+    for (int n = 0; n < size; ++n) {
+      std::int64_t place = 0;
+      for (int other = 0; other < size; ++other) place += keys[other] < keys[n] ? 1 : 0;
+      sorted[place] = rows[first + n];
+    }
+    visit(sorted, size);
+  }
+}
 
 }  // namespace driftmf::kernels::DRIFTMF_LEVEL

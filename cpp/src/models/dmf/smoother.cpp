@@ -12,6 +12,8 @@ namespace driftmf::dmf {
 namespace {
 
 constexpr std::int64_t kUsersPerTask = 64;
+/// The error that a solve with M may leave, as a share of the whole solve's.
+constexpr double kRowTolerance = 0.01;
 
 kernels::ChainSolve full_solve(const Buffer<float>& force, UserPaths& out) {
   return {.with_targets = true,
@@ -136,6 +138,7 @@ double Smoother::evaluate(const float* position, const float* velocity, float* p
 SolveReport Smoother::solve_quadratic(StoppingRule rule, UserPaths& paths, bool with_variance) {
   Buffer<float>& x = paths.position.values;
   SolveReport report{.converged = true};
+  const double row_tol = kRowTolerance * rule.tol;
   if (problem_.graph != nullptr) {
     // These two are made again below; meanwhile CG needs their memory.
     paths.velocity.values = Buffer<float>();
@@ -145,21 +148,25 @@ SolveReport Smoother::solve_quadratic(StoppingRule rule, UserPaths& paths, bool 
     const RowList linked = problem_.graph->linked();
     const VectorSpace positions = space(entries_);
     Buffer<float> residual = neighbour_force(x, everyone_);
-    rule.scale = std::sqrt(shards_.total(
-        run_smooth({.with_targets = true, .position_force = residual.data(), .position = x.data()}, linked)));
+    rule.scale = std::sqrt(shards_.total(run_smooth({.with_targets = true,
+                                                     .position_force = residual.data(),
+                                                     .position = x.data(),
+                                                     .tolerance = row_tol,
+                                                     .has_guess = true},
+                                                    linked)));
     if (rule.scale == 0) rule.scale = 1;
     positions.each([&](std::int64_t i) { residual[i] = -residual[i]; });
     problem_.graph->sum_neighbours(problem_.social, x.data(), linked, true, residual.data(), shards_,
                                    context_);
-    const SplitMatrix matrix{.solve_m =
-                                 [&](const Buffer<float>& r, Buffer<float>& z) {
-                                   run_smooth({.position_force = r.data(), .position = z.data()}, linked);
-                                 },
-                             .subtract_n =
-                                 [&](const Buffer<float>& z, Buffer<float>& out) {
-                                   problem_.graph->sum_neighbours(against_, z.data(), linked, true,
-                                                                  out.data(), shards_, context_);
-                                 }};
+    const SplitMatrix matrix{
+        .solve_m =
+            [&](const Buffer<float>& r, Buffer<float>& z) {
+              run_smooth({.position_force = r.data(), .position = z.data(), .tolerance = row_tol}, linked);
+            },
+        .subtract_n =
+            [&](const Buffer<float>& z, Buffer<float>& out) {
+              problem_.graph->sum_neighbours(against_, z.data(), linked, true, out.data(), shards_, context_);
+            }};
     report = conjugate_gradients(positions, matrix, rule, x, std::move(residual));
     paths.velocity.values.resize(entries_);
     paths.variance.values.resize(entries_);
@@ -168,6 +175,8 @@ SolveReport Smoother::solve_quadratic(StoppingRule rule, UserPaths& paths, bool 
   const Buffer<float> force = neighbour_force(x, everyone_);
   kernels::ChainSolve last = full_solve(force, paths);
   if (!with_variance) last.variance = last.forecast_variance = nullptr;
+  last.tolerance = row_tol;
+  last.has_guess = true;
   run_smooth(last, everyone_);
   return report;
 }
