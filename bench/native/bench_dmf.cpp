@@ -71,7 +71,7 @@ void measure_operators(bench::Harness& harness) {
                                                        : harness.data();
   const Data& data = *dataset.data();
   const Context context(harness.threads);
-  const dmf::Shards shards;
+
   const int width = (harness.rank > 0 ? harness.rank : 10) + 1;
   const int periods = data.periods.count;
   const Buffer<std::int32_t> users = dmf::all_rows(data.users.size());
@@ -102,29 +102,29 @@ void measure_operators(bench::Harness& harness) {
   problem.measurements.target = data.ratings.value.data();
   problem.measurements.design = design.data();
   problem.measurements.other_stride = problem.measurements.width = width;
-  dmf::Smoother smoother(problem, shards, context);
+  dmf::Smoother smoother(problem, context);
   report("gradient of process and measurements",
          4 * vector_bytes + static_cast<double>(data.ratings.size()) * (10 + 4 * width),
          [&] { smoother.evaluate(from.data(), paths.velocity.row(0), to.data(), paths.variance.row(0)); });
 
-  const dmf::SocialGraph graph(data.graph, periods, true, context);
+  const dmf::SocialGraph graph(data.graph, {}, periods, true, context);
   if (!graph.empty()) {
     const kernels::Links links = graph.links();
     double bytes = vector_bytes;
     for (std::int64_t link = 0; link < links.offsets[users.size()]; ++link)
       bytes += 10 + 4.0 * width * (periods - links.first_period[link]);
     report("Laplacian", bytes, [&] {
-      graph.sum_neighbours(std::vector<float>(width, 1), from.data(), users, false, to.data(), shards,
-                           context);
+      graph.sum_neighbours(std::vector<float>(width, 1), from.data(), users, false, to.data(), context);
     });
   }
   // These two are bound by arithmetic instead.
   const double cells = static_cast<double>(zeros.rows) / 1e6;
   harness.report("sweep over coordinates", cells / bench::seconds([&] { smoother.sweep(users, paths); }),
                  "M user-periods/s");
-  harness.report("Kalman smoother with variances",
-                 cells / bench::seconds([&] { smoother.solve(dmf::Solver::cg, 0, 1, paths); }, 1),
-                 "M user-periods/s");
+  harness.report(
+      "Kalman smoother with variances",
+      cells / bench::seconds([&] { smoother.solve(dmf::Solver::cg, {.iterations = 1}, paths); }, 1),
+      "M user-periods/s");
 }
 
 }  // namespace

@@ -97,6 +97,17 @@ Tables Borrowed::tables(py::handle ratings, py::handle trust, py::handle items) 
   return tables;
 }
 
+PeriodRule Borrowed::period_rule(const py::object& period) {
+  if (period.is_none()) return {};
+  if (py::isinstance<py::tuple>(period)) return {.cutoffs = times(period)};
+  return {.length = py::str(period)};
+}
+
+RecommendOptions Borrowed::list_options(std::int64_t k, bool exclude_seen, const py::object& allow,
+                                        const py::object& deny) {
+  return {k, exclude_seen, allow.is_none() ? std::nullopt : std::optional(ids(allow)), ids(deny)};
+}
+
 Options to_options(const py::dict& options) {
   Options converted;
   for (const auto& [key, value] : options) {

@@ -36,6 +36,11 @@ class Borrowed {
   /// Dicts of columns, as driftmf.loading.read_tables gives them. Any may be None.
   Tables tables(py::handle ratings, py::handle trust, py::handle items);
 
+  /// A length as text or a number, a pair of cut-offs and their unit, or None.
+  PeriodRule period_rule(const py::object& period);
+  RecommendOptions list_options(std::int64_t k, bool exclude_seen, const py::object& allow,
+                                const py::object& deny);
+
  private:
   Times times_in(const py::dict& table);
 
@@ -71,11 +76,33 @@ auto run_released(py::handle progress, const Work& work) {
   return work(monitor);
 }
 
+/// Like run_released, for work whose complaints quote a path, which need not be UTF-8.
+template <class Work>
+auto run_on_path(const Work& work) {
+  try {
+    return run_released(py::none(), work);
+  } catch (const DataError& error) {
+    throw DataError(py::bytes(error.what()).attr("decode")("utf-8", "replace").cast<std::string>());
+  }
+}
+
+/// For a Model or a ModelShard.
+template <class Recommender>
+py::tuple recommend(const Recommender& model, const py::object& users, std::int64_t k, bool exclude_seen,
+                    const py::object& allow, const py::object& deny, const py::object& progress) {
+  Borrowed borrowed;
+  const Ids ids = borrowed.ids(users);
+  const RecommendOptions options = borrowed.list_options(k, exclude_seen, allow, deny);
+  return to_numpy(
+      run_released(progress, [&](const Monitor& monitor) { return model.recommend(ids, options, monitor); }));
+}
+
 void bind_data(py::module_& module);
 void bind_plain_table(py::module_& module);
 void bind_graph_check(py::module_& module);
 void bind_model(py::module_& module);
 void bind_storage(py::module_& module);
 void bind_evaluation(py::module_& module);
+void bind_cluster(py::module_& module);
 
 }  // namespace driftmf::python

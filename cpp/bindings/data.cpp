@@ -3,12 +3,6 @@
 namespace driftmf::python {
 namespace {
 
-PeriodRule to_rule(Borrowed& borrowed, const py::object& period) {
-  if (period.is_none()) return {};
-  if (py::isinstance<py::tuple>(period)) return {.cutoffs = borrowed.times(period)};
-  return {.length = py::str(period)};
-}
-
 py::tuple to_pair(Split split) { return py::make_tuple(std::move(split.train), std::move(split.test)); }
 
 void bind_summary(py::module_& module) {
@@ -75,7 +69,7 @@ void bind_data(py::module_& module) {
                                  const py::object& period) {
     Borrowed borrowed;
     const Tables tables = borrowed.tables(ratings, trust, items);
-    const PeriodRule rule = to_rule(borrowed, period);
+    const PeriodRule rule = borrowed.period_rule(period);
     return run_released(py::none(), [&](const Monitor& monitor) { return Dataset(tables, rule, monitor); });
   });
   module.def("generate", [](const py::dict& given, const py::object& progress) {

@@ -3,26 +3,20 @@
 namespace driftmf::python {
 namespace {
 
+/// (rating, fallback, spread), the last empty unless it is wanted.
 py::tuple predict(const Model& model, const py::object& users, const py::object& items,
-                  const py::object& times) {
+                  const py::object& times, bool with_spread) {
   Borrowed borrowed;
   const Ids user_ids = borrowed.ids(users);
   const Ids item_ids = borrowed.ids(items);
   const Times at = borrowed.times(times);
-  Predictions result = run_released(
-      py::none(), [&](const Monitor& monitor) { return model.predict(user_ids, item_ids, at, monitor); });
-  return py::make_tuple(to_numpy(std::move(result.rating)), to_numpy(std::move(result.fallback)));
-}
-
-py::array predict_spread(const Model& model, const py::object& users, const py::object& items,
-                         const py::object& times) {
-  Borrowed borrowed;
-  const Ids user_ids = borrowed.ids(users);
-  const Ids item_ids = borrowed.ids(items);
-  const Times at = borrowed.times(times);
-  return to_numpy(run_released(py::none(), [&](const Monitor& monitor) {
-    return model.predict_spread(user_ids, item_ids, at, monitor);
-  }));
+  std::vector<double> spread;
+  Predictions result = run_released(py::none(), [&](const Monitor& monitor) {
+    if (with_spread) spread = model.predict_spread(user_ids, item_ids, at, monitor);
+    return model.predict(user_ids, item_ids, at, monitor);
+  });
+  return py::make_tuple(to_numpy(std::move(result.rating)), to_numpy(std::move(result.fallback)),
+                        to_numpy(std::move(spread)));
 }
 
 py::tuple trajectories(const Model& model, const py::object& users) {
@@ -32,27 +26,12 @@ py::tuple trajectories(const Model& model, const py::object& users) {
                         to_numpy(std::move(read.variance)));
 }
 
-RecommendOptions list_options(Borrowed& borrowed, std::int64_t k, bool exclude_seen, const py::object& allow,
-                              const py::object& deny) {
-  return {k, exclude_seen, allow.is_none() ? std::nullopt : std::optional(borrowed.ids(allow)),
-          borrowed.ids(deny)};
-}
-
-py::tuple recommend(const Model& model, const py::object& users, std::int64_t k, bool exclude_seen,
-                    const py::object& allow, const py::object& deny, const py::object& progress) {
-  Borrowed borrowed;
-  const Ids ids = borrowed.ids(users);
-  const RecommendOptions options = list_options(borrowed, k, exclude_seen, allow, deny);
-  return to_numpy(
-      run_released(progress, [&](const Monitor& monitor) { return model.recommend(ids, options, monitor); }));
-}
-
 py::tuple recommend_for(const Model& model, const py::object& items, const py::object& ratings,
                         const py::object& trusted, std::int64_t k, bool exclude_seen, const py::object& allow,
                         const py::object& deny) {
   Borrowed borrowed;
   const Visitor visitor{borrowed.ids(items), borrowed.numbers<float>(ratings), borrowed.ids(trusted)};
-  const RecommendOptions options = list_options(borrowed, k, exclude_seen, allow, deny);
+  const RecommendOptions options = borrowed.list_options(k, exclude_seen, allow, deny);
   return to_numpy(run_released(
       py::none(), [&](const Monitor& monitor) { return model.recommend_for(visitor, options, monitor); }));
 }
@@ -113,9 +92,9 @@ void bind_model(py::module_& module) {
       .def("items", [](const Model& model) { return to_numpy(model.items()); })
       .def("period_labels", &Model::period_labels)
       .def("predict", &predict)
-      .def("predict_spread", &predict_spread)
+
       .def("trajectories", &trajectories)
-      .def("recommend", &recommend)
+      .def("recommend", &recommend<Model>)
       .def("recommend_for", &recommend_for)
       .def("similar_items", &similar<&Model::similar_items>)
       .def("similar_users", &similar<&Model::similar_users>)
@@ -127,10 +106,10 @@ void bind_model(py::module_& module) {
       .def("with_threads", &Model::with_threads);
 
   module.def("fit", [](const std::string& method, const Dataset& data, const py::dict& given,
-                       const py::object& progress) {
+                       const Checkpoint& checkpoint, const py::object& progress) {
     const Options options = to_options(given);
-    return run_released(progress,
-                        [&](const Monitor& monitor) { return fit(method, data, options, monitor); });
+    return run_released(
+        progress, [&](const Monitor& monitor) { return fit(method, data, options, monitor, checkpoint); });
   });
 }
 

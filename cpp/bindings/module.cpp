@@ -45,4 +45,5 @@ PYBIND11_MODULE(_core, module) {
   python::bind_model(module);
   python::bind_storage(module);
   python::bind_evaluation(module);
+  python::bind_cluster(module);
 }

@@ -17,13 +17,14 @@ void bind_storage(py::module_& module) {
     run_released(py::none(), [&](const Monitor& monitor) { model.save(path, {serving_only}, monitor); });
   });
   module.def("load_model", [](const std::string& path) {
-    try {
-      return run_released(py::none(), [&](const Monitor& monitor) { return load_model(path, monitor); });
-    } catch (const DataError& error) {
-      // The message quotes the path, which need not be UTF-8.
-      throw DataError(py::bytes(error.what()).attr("decode")("utf-8", "replace").cast<std::string>());
-    }
+    return run_on_path([&](const Monitor& monitor) { return load_model(path, monitor); });
   });
+  py::class_<Checkpoint>(module, "Checkpoint")
+      .def(py::init())
+      .def_readwrite("folder", &Checkpoint::folder)
+      .def_readwrite("seconds", &Checkpoint::seconds)
+      .def_readwrite("keep", &Checkpoint::keep);
+  module.def("remove_checkpoint", &remove_checkpoint, py::call_guard<py::gil_scoped_release>());
   module.def("model_to_bytes", [](const Model& model) {
     const std::vector<std::byte> bytes =
         run_released(py::none(), [&](const Monitor& monitor) { return model.to_bytes({}, monitor); });

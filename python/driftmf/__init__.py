@@ -2,6 +2,7 @@
 
 from driftmf import plot
 from driftmf._core import DataError, DivergenceError, instruction_set, version
+from driftmf.checkpoint import Checkpoint
 from driftmf.data import Data, generate
 from driftmf.evaluation.compare import Comparison, compare
 from driftmf.evaluation.evaluate import evaluate
@@ -27,6 +28,7 @@ __all__ = [
     "TMF",
     "TSCMF",
     "Auto",
+    "Checkpoint",
     "Comparison",
     "Data",
     "DataError",

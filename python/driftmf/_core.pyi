@@ -109,9 +109,8 @@ class Model:
     def items(self) -> NDArray[Any]: ...
     def period_labels(self) -> list[str]: ...
     def predict(
-        self, users: _Ids, items: _Ids, times: _Times, /
-    ) -> tuple[NDArray[np.float64], NDArray[np.uint8]]: ...
-    def predict_spread(self, users: _Ids, items: _Ids, times: _Times, /) -> NDArray[np.float64]: ...
+        self, users: _Ids, items: _Ids, times: _Times, with_spread: bool, /
+    ) -> tuple[NDArray[np.float64], NDArray[np.uint8], NDArray[np.float64]]: ...
     def trajectories(self, users: _Ids, /) -> tuple[_Floats, _Floats, _Floats]: ...
     def recommend(
         self,
@@ -150,7 +149,20 @@ class Model:
     ) -> Model: ...
     def with_threads(self, threads: int, /) -> Model: ...
 
-def fit(method: str, data: Dataset, options: dict[str, Any], progress: _Progress, /) -> Model: ...
+class Checkpoint:
+    folder: bytes
+    seconds: float
+    keep: bool
+
+def remove_checkpoint(folder: bytes, /) -> None: ...
+def fit(
+    method: str,
+    data: Dataset,
+    options: dict[str, Any],
+    checkpoint: Checkpoint,
+    progress: _Progress,
+    /,
+) -> Model: ...
 
 class ErrorMetrics:
     rows: int
@@ -194,3 +206,55 @@ def save_model(model: Model, path: bytes, serving_only: bool, /) -> None: ...
 def load_model(path: bytes, /) -> Model: ...
 def model_to_bytes(model: Model, /) -> bytes: ...
 def model_from_bytes(file: bytes, /) -> Model: ...
+
+_Views: TypeAlias = Sequence[memoryview | None]
+
+class Cluster:
+    def __init__(
+        self,
+        process: int,
+        processes: int,
+        exchange: Callable[[_Views, _Views], None],
+        sharing_memory: int,
+        sharing_cores: int,
+        /,
+    ) -> None: ...
+
+class DatasetShard:
+    def __init__(
+        self,
+        cluster: Cluster,
+        ratings: _Table | None,
+        trust: _Table | None,
+        items: _Table | None,
+        period: str | int | _Times,
+        /,
+    ) -> None: ...
+    def summary(self) -> DatasetSummary: ...
+    @staticmethod
+    def check_method(method: str, /) -> None: ...
+    def fit(
+        self,
+        method: str,
+        options: dict[str, Any],
+        path: bytes,
+        serving_only: bool,
+        checkpoint: Checkpoint,
+        progress: _Progress,
+        /,
+    ) -> FitSummary: ...
+
+class ModelShard:
+    def __init__(self, cluster: Cluster, path: bytes, threads: int, /) -> None: ...
+    def users(self) -> NDArray[Any]: ...
+    def items(self) -> NDArray[Any]: ...
+    def recommend(
+        self,
+        users: _Ids,
+        k: int,
+        exclude_seen: bool,
+        allow: _Ids | None,
+        deny: _Ids | None,
+        progress: _Progress,
+        /,
+    ) -> _Lists: ...

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import Any
 
@@ -20,7 +21,52 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
     return array
 
 
-class Data(Displayed):
+class Summarized(Displayed, ABC):
+    """A data set as its summary tells it."""
+
+    @cached_property
+    @abstractmethod
+    def summary(self) -> _core.DatasetSummary: ...
+
+    @property
+    def periods(self) -> list[str]:
+        """A label for each period, empty ones too."""
+        return [period.label for period in self.summary.periods]
+
+    def __len__(self) -> int:
+        return self.summary.ratings
+
+    def _facts(self) -> list[tuple[str, str]]:
+        s = self.summary
+
+        def count(total: int, parts: dict[str, int]) -> str:
+            notes = ", ".join(f"{number:,} {what}" for what, number in parts.items() if number)
+            return f"{total:,} ({notes})" if notes else f"{total:,}"
+
+        rows = count(s.ratings, {"repeats merged": s.merged_ratings})
+        scale = f"from {s.min_rating:g} to {s.max_rating:g}, mean {s.mean_rating:.3g}"
+        labels = self.periods
+        span = f"{len(labels)} of length {s.period_length}, {labels[0]} to {labels[-1]}"
+        edges = {
+            "without a time": s.untimed_edges,
+            "distrust": s.distrust_edges,
+            "repeats merged": s.merged_edges,
+            "self-edges dropped": s.dropped_self_edges,
+        }
+        facts = [
+            ("ratings", f"{rows}, {scale}") if s.has_ratings else ("events", rows),
+            ("users", count(s.users, {"only in the graph": s.graph_only_users})),
+            ("items", count(s.items, {"not rated": s.unrated_items})),
+            ("periods", "1, as there are no times" if s.period_length == "none" else span),
+            ("edges", count(s.edges, edges)),
+        ]
+        return [*facts, ("attributes", ", ".join(s.attributes))] if s.attributes else facts
+
+    def __repr__(self) -> str:
+        return align(self._facts(), left=2)
+
+
+class Data(Summarized):
     """Ratings, trust and item attributes, checked and indexed. `load` and `generate` make it."""
 
     def __init__(self, dataset: _core.Dataset) -> None:
@@ -40,11 +86,6 @@ class Data(Displayed):
     def summary(self) -> _core.DatasetSummary:
         """Sizes, the periods, and counts of what was merged or dropped."""
         return self._dataset.summary()
-
-    @property
-    def periods(self) -> list[str]:
-        """A label for each period, empty ones too."""
-        return [period.label for period in self.summary.periods]
 
     @property
     def ratings(self) -> Table:
@@ -78,38 +119,6 @@ class Data(Displayed):
         if len(time) == 0:
             return {}
         return {"time": time.view("datetime64[us]")} if self.summary.dated else {"period": time}
-
-    def __len__(self) -> int:
-        return self.summary.ratings
-
-    def _facts(self) -> list[tuple[str, str]]:
-        s = self.summary
-
-        def count(total: int, parts: dict[str, int]) -> str:
-            notes = ", ".join(f"{number:,} {what}" for what, number in parts.items() if number)
-            return f"{total:,} ({notes})" if notes else f"{total:,}"
-
-        rows = count(s.ratings, {"repeats merged": s.merged_ratings})
-        scale = f"from {s.min_rating:g} to {s.max_rating:g}, mean {s.mean_rating:.3g}"
-        labels = self.periods
-        span = f"{len(labels)} of length {s.period_length}, {labels[0]} to {labels[-1]}"
-        edges = {
-            "without a time": s.untimed_edges,
-            "distrust": s.distrust_edges,
-            "repeats merged": s.merged_edges,
-            "self-edges dropped": s.dropped_self_edges,
-        }
-        facts = [
-            ("ratings", f"{rows}, {scale}") if s.has_ratings else ("events", rows),
-            ("users", count(s.users, {"only in the graph": s.graph_only_users})),
-            ("items", count(s.items, {"not rated": s.unrated_items})),
-            ("periods", "1, as there are no times" if s.period_length == "none" else span),
-            ("edges", count(s.edges, edges)),
-        ]
-        return [*facts, ("attributes", ", ".join(s.attributes))] if s.attributes else facts
-
-    def __repr__(self) -> str:
-        return align(self._facts(), left=2)
 
 
 def require_data(data: object) -> Data:

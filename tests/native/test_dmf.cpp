@@ -34,7 +34,7 @@ double inner(const Buffer<float>& left, const Buffer<float>& right) {
 struct Example {
   explicit Example(double threshold, float target_scale = 1) {
     for (std::int64_t edge = 0; edge < data.graph.size(); edge += 3) data.graph.weight[edge] = -0.5;
-    graph = SocialGraph(data.graph, kPeriods, false, context);
+    graph = SocialGraph(data.graph, {}, kPeriods, false, context);
     for (float& value : variance) value *= value / 4;
     for (float& value : target) value *= target_scale;
     problem = {
@@ -56,8 +56,7 @@ struct Example {
   /// At positions followed by velocities.
   double evaluate(const Buffer<float>& x, Buffer<float>& gradient) const {
     gradient.resize(x.size());
-    return Smoother(problem, shards, context)
-        .evaluate(x.data(), &x[entries], gradient.data(), &gradient[entries]);
+    return Smoother(problem, context).evaluate(x.data(), &x[entries], gradient.data(), &gradient[entries]);
   }
 
   [[nodiscard]] UserPaths zero_paths() const {
@@ -66,7 +65,7 @@ struct Example {
   }
 
   Context context{2};
-  Shards shards;
+
   Data data =
       *generate({{"users", 21}, {"items", 15}, {"ratings", 300}, {"edges", 60}, {"periods", kPeriods}})
            .data();
@@ -121,12 +120,12 @@ TEST(dmf_operator_is_self_adjoint_and_positive) {
 
 TEST(dmf_solvers_and_sweeps_reach_one_minimum) {
   const Example example(kSquaredLoss);
-  Smoother smoother(example.problem, example.shards, example.context);
+  Smoother smoother(example.problem, example.context);
   UserPaths by_cg = example.zero_paths();
   UserPaths by_lbfgs = by_cg;
   UserPaths by_sweeps = by_cg;
-  CHECK(smoother.solve(Solver::cg, 1e-6, 100, by_cg).converged);
-  CHECK(smoother.solve(Solver::lbfgs, 1e-6, 100, by_lbfgs).converged);
+  CHECK(smoother.solve(Solver::cg, {.tol = 1e-6, .iterations = 100}, by_cg).converged);
+  CHECK(smoother.solve(Solver::lbfgs, {.tol = 1e-6, .iterations = 100}, by_lbfgs).converged);
   for (int sweep = 0; sweep < 200; ++sweep) smoother.sweep(all_rows(example.data.users.size()), by_sweeps);
   Buffer<float> x = by_cg.position.values;
   x.insert(x.end(), by_cg.velocity.values.begin(), by_cg.velocity.values.end());
@@ -147,10 +146,10 @@ TEST(dmf_sweep_of_one_coordinate_is_exact_with_its_variances) {
   example.problem.graph = nullptr;
   example.problem.measurements.width = 1;
   example.problem.steps = chain_steps({&kDamped, 1}, std::vector{1.0, 0.5, 2.0, 1.0, 3.0});
-  Smoother smoother(example.problem, example.shards, example.context);
+  Smoother smoother(example.problem, example.context);
   UserPaths exact = example.zero_paths();
   UserPaths swept = exact;
-  smoother.solve(Solver::cg, 0, 1, exact);
+  smoother.solve(Solver::cg, {.iterations = 1}, exact);
   smoother.sweep(all_rows(example.data.users.size()), swept);
   for (const auto part :
        {&UserPaths::position, &UserPaths::velocity, &UserPaths::variance, &UserPaths::forecast_variance}) {

@@ -76,12 +76,12 @@ TEST(boosts_match_dense_products) {
 }
 
 TEST(tables_that_a_walk_would_overrun_are_unsound) {
-  CHECK(random_tables().is_sound(kUsers, kItems));
-  CHECK(!random_tables().is_sound(kUsers, kItems + 1));
+  CHECK(random_tables().is_sound(kUsers, kUsers, kItems));
+  CHECK(!random_tables().is_sound(kUsers, kUsers, kItems + 1));
   Neighbours stray = random_tables();
   stray.fans.entries[5].index = kUsers;
-  CHECK(!stray.is_sound(kUsers, kItems));
+  CHECK(!stray.is_sound(kUsers, kUsers, kItems));
   Neighbours overlong = random_tables();
   overlong.picks = random_rows(kUsers, kItems, Neighbours::kMostPicks + 1);
-  CHECK(!overlong.is_sound(kUsers, kItems));
+  CHECK(!overlong.is_sound(kUsers, kUsers, kItems));
 }

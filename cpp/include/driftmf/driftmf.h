@@ -168,7 +168,8 @@ typedef struct driftmf_model_info {
   int serving_only;
 } driftmf_model_info;
 
-/* Fits a method such as "auto" or "tscmf". The option {"preset", "paper"} starts from its published form. */
+/* Fits a method such as "auto" or "tscmf". The option {"preset", "paper"} starts from its published form.
+ * With {"checkpoint", FOLDER} it writes a checkpoint every "checkpoint_seconds", and resumes from one. */
 DRIFTMF_API driftmf_status driftmf_fit(const char* method, const driftmf_data* data,
                                        const driftmf_option* options, size_t option_count,
                                        const driftmf_monitor* monitor, driftmf_model** model);

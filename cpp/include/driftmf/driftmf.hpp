@@ -1,6 +1,8 @@
 // The whole C++ interface.
 #pragma once
 
+#include "driftmf/checkpoint.hpp"
+#include "driftmf/cluster.hpp"
 #include "driftmf/dataset.hpp"
 #include "driftmf/error.hpp"
 #include "driftmf/evaluate.hpp"

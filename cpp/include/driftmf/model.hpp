@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "driftmf/checkpoint.hpp"
 #include "driftmf/dataset.hpp"
 #include "driftmf/export.h"
 #include "driftmf/ids.hpp"
@@ -173,6 +174,8 @@ class DRIFTMF_API Model {
 /// Fits one of `methods()`, such as "tscmf".
 DRIFTMF_API Model fit(std::string_view method, const Dataset& data, const Options& options = {},
                       const Monitor& monitor = {});
+DRIFTMF_API Model fit(std::string_view method, const Dataset& data, const Options& options,
+                      const Monitor& monitor, const Checkpoint& checkpoint);
 
 /// Both throw DataError if the file is damaged, or is from a later version. They run no code from it.
 DRIFTMF_API Model load_model(const std::string& path, const Monitor& monitor = {});

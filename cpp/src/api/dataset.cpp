@@ -30,7 +30,7 @@ const Vocabulary& Dataset::users() const { return data_->users; }
 
 const Vocabulary& Dataset::items() const { return data_->items; }
 
-DatasetSummary Dataset::summary() const { return summarize(*data_); }
+DatasetSummary Dataset::summary() const { return summarize(*data_, Shards()); }
 
 RatingColumns Dataset::ratings() const {
   const Ratings& ratings = data_->ratings;

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "api/fit.hpp"
 #include "base/text.hpp"
 #include "data/encode.hpp"
 #include "driftmf/error.hpp"
-#include "models/fit.hpp"
 #include "models/visitor.hpp"
 #include "serve/explain.hpp"
 #include "serve/predict.hpp"
@@ -117,11 +117,17 @@ Model Model::with_threads(int threads) const {
   return Model(fitted_, threads);
 }
 
-Model fit(std::string_view method, const Dataset& data, const Options& options, const Monitor& monitor) {
+Model fit(std::string_view method, const Dataset& data, const Options& options, const Monitor& monitor,
+          const Checkpoint& checkpoint) {
   const Method& found = find_method(method);
   const Options complete = found.complete(options);
   const int threads = common_options(complete).threads;
-  return Model(fit(found, data.data(), complete, Context(threads, monitor)), threads);
+  return fit_and_use(found, data.data(), complete, checkpoint, Context(threads, monitor),
+                     [&](const auto& fitted) { return Model(fitted, threads); });
+}
+
+Model fit(std::string_view method, const Dataset& data, const Options& options, const Monitor& monitor) {
+  return fit(method, data, options, monitor, {});
 }
 
 MethodInfo method_info(std::string_view name) {

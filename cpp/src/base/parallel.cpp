@@ -40,8 +40,8 @@ void retire_workers_before_forks() {
 #endif
 }
 
-int usable_threads(int wanted) {
-  if (wanted <= 0) return available_threads();
+int usable_threads(int wanted, int sharing_cores) {
+  if (wanted <= 0) return std::max(1, available_threads() / sharing_cores);
   // The runtime ends the process if it cannot start a thread, and more than this gain nothing.
   constexpr int kAlwaysAllowed = 8;
   return wanted <= kAlwaysAllowed ? wanted : std::clamp(omp_get_num_procs(), kAlwaysAllowed, wanted);
@@ -49,8 +49,16 @@ int usable_threads(int wanted) {
 
 }  // namespace
 
-Context::Context(int threads, Monitor monitor)
-    : threads_(usable_threads(threads)), monitor_(std::move(monitor)) {}
+Context::Context(int threads, Monitor monitor, Cluster cluster)
+    : shards_(std::move(cluster)),
+      threads_(usable_threads(threads, shards_.cluster().sharing_cores)),
+      monitor_(std::move(monitor)) {}
+
+Context Context::with_stages(StageStore* stages) const {
+  Context context = *this;
+  context.stages_ = stages;
+  return context;
+}
 
 void Context::poll() const {
   if (!monitor_.cancelled) return;

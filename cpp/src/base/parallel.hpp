@@ -11,25 +11,39 @@
 #include <string_view>
 #include <vector>
 
+#include "base/cluster/shards.hpp"
 #include "driftmf/monitor.hpp"
 
 namespace driftmf {
 
-/// The threads and the monitor of one call into the library. Use it on the calling thread only.
+class StageStore;
+
+/// The threads, processes, monitor and checkpoints of one call into the library. Use it on the calling thread
+/// only.
 class Context {
  public:
   /// 0 threads means all that the process may use.
-  explicit Context(int threads = 0, Monitor monitor = {});
+  explicit Context(int threads = 0, Monitor monitor = {}, Cluster cluster = {});
 
   [[nodiscard]] int threads() const { return threads_; }
+  [[nodiscard]] const Shards& shards() const { return shards_; }
+  /// Null without checkpoints.
+  [[nodiscard]] StageStore* stages() const { return stages_; }
+
+  /// Null suits trial fits, which share their stages' names with the real one.
+  [[nodiscard]] Context with_stages(StageStore* stages) const;
+  /// For work that each process does by itself, without checkpoints.
+  [[nodiscard]] Context alone() const { return Context(threads_, monitor_); }
 
   /// Throws Cancelled if the caller wants a stop. Cheap, and parallel loops do it themselves.
   void poll() const;
   void report(std::string_view stage, std::int64_t done, std::int64_t total) const;
 
  private:
+  Shards shards_;
   int threads_;
   Monitor monitor_;
+  StageStore* stages_ = nullptr;
   mutable std::chrono::steady_clock::time_point last_poll_;
 };
 
@@ -78,6 +92,24 @@ double parallel_sum(const Context& context, std::int64_t size, std::int64_t grai
     sums[begin / grain] = body(begin, end, thread);
   });
   return std::accumulate(sums.begin(), sums.end(), 0.0);
+}
+
+/// Runs body(begin, end, sums) over chunks of [0, size), each adding to `count` zeros of its own,
+/// and adds those up in order.
+template <class Body>
+std::vector<double> parallel_sums(const Context& context, std::int64_t size, std::int64_t grain,
+                                  std::int64_t count, const Body& body) {
+  std::vector<std::vector<double>> parts((size + grain - 1) / grain);
+  parallel_chunks(context, size, grain, [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
+    std::vector<double>& part = parts[begin / grain];
+    part.resize(count);
+    body(begin, end, part.data());
+  });
+  std::vector<double> sums(count);
+  for (const std::vector<double>& part : parts) {
+    for (std::int64_t k = 0; k < count; ++k) sums[k] += part[k];
+  }
+  return sums;
 }
 
 /// Cuts [0, start.size() - 1) into runs of about `rows` rows each, for parallel loops over skewed CSR rows.

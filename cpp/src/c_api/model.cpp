@@ -9,18 +9,32 @@ using namespace driftmf::c_api;
 
 namespace {
 
-Options fit_options(const MethodInfo& method, std::span<const driftmf_option> given) {
+struct FitSettings {
   Options options;
+  Checkpoint checkpoint;
+};
+
+/// Three names are not options of the method, but of the call.
+FitSettings fit_settings(const MethodInfo& method, std::span<const driftmf_option> given) {
+  FitSettings settings;
   for (const driftmf_option& option : given) {
-    if (std::string_view(option.name) != "preset") {
-      options[option.name] = parse_option(option, method.options);
+    const std::string_view name = option.name;
+    if (name == "checkpoint") {
+      settings.checkpoint.folder = option.value;
+    } else if (name == "checkpoint_seconds") {
+      const OptionValue seconds = parse_option(option, {{.name = option.name, .type = "float"}});
+      if (!std::holds_alternative<double>(seconds)) throw OptionError("checkpoint_seconds must be a number");
+      settings.checkpoint.seconds = std::get<double>(seconds);
+    } else if (name != "preset") {
+      settings.options[option.name] = parse_option(option, method.options);
     } else if (std::string_view(option.value) == "paper" && !method.paper.empty()) {
-      options.insert(method.paper.begin(), method.paper.end());  // Given options win, wherever they stand.
+      settings.options.insert(method.paper.begin(),
+                              method.paper.end());  // Given options win, wherever they stand.
     } else {
       throw OptionError(concat("'", method.name, "' has no preset '", option.value, "'"));
     }
   }
-  return options;
+  return settings;
 }
 
 driftmf_errors to_c(const ErrorMetrics& errors) { return {errors.rows, errors.mae, errors.rmse}; }
@@ -31,8 +45,8 @@ driftmf_status driftmf_fit(const char* method, const driftmf_data* data, const d
                            size_t option_count, const driftmf_monitor* monitor, driftmf_model** model) {
   return create(model, [&] {
     const MethodInfo info = method_info(non_null(method, "the method"));
-    const Options parsed = fit_options(info, checked_options(options, option_count));
-    return new driftmf_model{fit(method, unwrap(data), parsed, to_monitor(monitor))};
+    const auto [parsed, checkpoint] = fit_settings(info, checked_options(options, option_count));
+    return new driftmf_model{fit(method, unwrap(data), parsed, to_monitor(monitor), checkpoint)};
   });
 }
 

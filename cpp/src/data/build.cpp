@@ -3,10 +3,10 @@
 #include <cmath>
 #include <utility>
 
-#include "base/machine.hpp"
 #include "base/text.hpp"
 #include "data/data.hpp"
 #include "data/encode.hpp"
+#include "data/sharding.hpp"
 #include "data/vocabulary.hpp"
 #include "driftmf/error.hpp"
 
@@ -26,7 +26,7 @@ void check_numbers(std::string_view table, std::string_view column, std::span<co
                          std::isnan(*bad) ? " is missing or NaN" : " is infinite"));
 }
 
-void check_tables(const Tables& tables) {
+void check_tables(const Tables& tables, const Shards& shards) {
   const RatingRows& ratings = tables.ratings;
   const std::int64_t rows = ratings.user.size();
   check_length("ratings", "item", ratings.item.size(), rows);
@@ -41,8 +41,9 @@ void check_tables(const Tables& tables) {
   if (!trust.time.values.empty()) check_length("trust", "time", std::ssize(trust.time.values), edges);
   check_numbers("trust", "weight", trust.weight);
 
-  require_memory(36.0 * static_cast<double>(rows) + 56.0 * static_cast<double>(edges), "loading",
-                 "load fewer rows");
+  const double bytes_per_rating = shards.alone() ? 36 : 52;  // Rows that travel are held twice.
+  shards.require_memory(bytes_per_rating * static_cast<double>(rows) + 56.0 * static_cast<double>(edges),
+                        "loading", "load fewer rows");
 }
 
 void add_graph(Data& data, const TrustRows& rows, const EncodedIds& truster, const EncodedIds& trustee,
@@ -50,6 +51,8 @@ void add_graph(Data& data, const TrustRows& rows, const EncodedIds& truster, con
   // Without times on the ratings there is one period, and every edge holds in it.
   const TimeColumn times(data.periods.kind == Periods::Kind::single ? Times{} : rows.time, data.periods.dated,
                          "trust");
+  const Shards& shards = context.shards();
+  check_same_unit(times, "trust", shards);
   Buffer<Edge> edges;
   edges.reserve(truster.index.size());
   for (std::int64_t row = 0; row < std::ssize(truster.index); ++row) {
@@ -57,48 +60,60 @@ void add_graph(Data& data, const TrustRows& rows, const EncodedIds& truster, con
     edges.push_back({truster.index[row], trustee.index[row], times.empty() ? kAlways : times[row],
                      rows.weight.empty() ? 1 : rows.weight[row]});
   }
-  const std::int64_t proper = std::ssize(edges);
-  data.graph = build_graph(std::move(edges), data.users.size(), data.periods, context);
-  data.cleaning.self_edges = std::ssize(truster.index) - proper;
-  data.cleaning.merged_edges = proper - data.graph.size();
+  const std::int64_t proper = shards.total(std::ssize(edges));
+  route_edges(edges, data.partition, shards);
+  data.graph = build_graph(std::move(edges), data.own_users(), data.periods, context);
+  for (Edge& revision : data.graph.revisions) revision.truster += data.first_user();
+  data.cleaning.self_edges = shards.total(std::ssize(truster.index)) - proper;
+  data.cleaning.merged_edges = proper - shards.total(data.graph.size());
 }
 
 /// Fills `data`, whose periods are set and whose vocabularies hold the ids known so far.
 void add_tables(Data& data, const Tables& tables, const TimeColumn& times, const Context& context) {
+  const Shards& shards = context.shards();
   EncodedIds user = encode(tables.ratings.user, context);
   EncodedIds truster = encode(tables.trust.truster, context);
   EncodedIds trustee = encode(tables.trust.trustee, context);
   for (const EncodedIds* column : {&user, &truster, &trustee})
-    data.users = unite(data.users, column->vocabulary);
+    data.users = unite(data.users, unite_shards(column->vocabulary, shards));
   for (EncodedIds* column : {&user, &truster, &trustee}) column->move_to(data.users, context);
 
   EncodedIds item = encode(tables.ratings.item, context);
   EncodedIds described = encode(tables.items.item, context);
-  for (const EncodedIds* column : {&item, &described}) data.items = unite(data.items, column->vocabulary);
+  data.items = unite(unite(data.items, unite_shards(item.vocabulary, shards)), described.vocabulary);
   for (EncodedIds* column : {&item, &described}) column->move_to(data.items, context);
 
   data.attributes = build_attributes(tables.items, described.index, data.items);
+  check_same_frame(data, shards);
+
+  data.partition = partition_users(data, user.index, truster.index, shards);
   add_graph(data, tables.trust, truster, trustee, context);
-  data.ratings = build_ratings({std::move(user.index), std::move(item.index), tables.ratings.rating, times},
-                               data.users.size(), data.periods, context);
-  data.cleaning.merged_ratings = tables.ratings.user.size() - data.ratings.size();
+  truster = trustee = {};
+  data.ratings = build_own_ratings(
+      {std::move(user.index), std::move(item.index), tables.ratings.rating, times}, data, context);
+  data.cleaning.merged_ratings = shards.total(tables.ratings.user.size() - data.ratings.size());
   data.tally(context);
 }
 
-/// A side table that shares no id with the ratings would be ignored in silence.
-void check_tables_meet(const Data& data) {
-  const auto rates = [&](std::int32_t user) { return !data.is_cold_user(user); };
-  bool graph_meets =
-      data.graph.size() == 0 || std::any_of(data.graph.trustee.begin(), data.graph.trustee.end(), rates);
-  for (std::int32_t user = 0; user < data.users.size() && !graph_meets; ++user) {
-    graph_meets = rates(user) && !data.graph.trustees_of(user).empty();
+void check_graph_meets(const Data& data, const Shards& shards) {
+  enum Mark : std::uint8_t { kRates = 1, kLinked = 2 };
+  std::vector<std::uint8_t> marks(data.users.size());
+  for (std::int32_t user = 0; user < data.own_users(); ++user) {
+    marks[data.first_user() + user] =
+        (data.is_cold_user(user) ? 0 : kRates) | (data.graph.trustees_of(user).empty() ? 0 : kLinked);
   }
-  if (!graph_meets) {
-    std::int32_t rater = 0;
-    while (!rates(rater)) ++rater;
-    throw DataError(concat("trust: none of its ids, such as '", data.users.label(data.graph.trustee[0]),
-                           "', matches a user of the ratings, such as '", data.users.label(rater), "'"));
-  }
+  for (const std::int32_t trustee : data.graph.trustee) marks[trustee] |= kLinked;
+  shards.sum(marks, std::bit_or{});
+  const auto first_with = [&](int mark) {
+    return static_cast<std::int32_t>(std::ranges::find(marks, mark) - marks.begin());
+  };
+  if (first_with(kRates | kLinked) < data.users.size() || first_with(kLinked) == data.users.size()) return;
+  throw DataError(concat("trust: none of its ids, such as '", data.users.label(first_with(kLinked)),
+                         "', matches a user of the ratings, such as '", data.users.label(first_with(kRates)),
+                         "'"));
+}
+
+void check_items_meet(const Data& data) {
   std::int32_t described = Vocabulary::kUnknown;
   for (std::int32_t item = 0; item < data.items.size() && !data.attributes.empty(); ++item) {
     if (!data.attributes.describes(item)) continue;
@@ -106,9 +121,10 @@ void check_tables_meet(const Data& data) {
     described = item;
   }
   if (described != Vocabulary::kUnknown) {
+    std::int32_t rated = 0;
+    while (data.is_cold_item(rated)) ++rated;
     throw DataError(concat("items: none of its ids, such as '", data.items.label(described),
-                           "', matches an item of the ratings, such as '",
-                           data.items.label(data.ratings.item[0]), "'"));
+                           "', matches an item of the ratings, such as '", data.items.label(rated), "'"));
   }
 }
 
@@ -136,24 +152,29 @@ void check_same_kind(const Vocabulary& known, const Vocabulary& grown, std::stri
 }  // namespace
 
 Data build_data(const Tables& tables, const PeriodRule& rule, const Context& context) {
-  check_tables(tables);
-  if (tables.ratings.user.size() == 0) throw DataError("ratings: there are no rows");
+  const Shards& shards = context.shards();
+  check_tables(tables, shards);
+  const TimeColumn times(tables.ratings.time, tables.ratings.time.unit != TimeUnit::period, "ratings");
+  check_same_unit(times, "ratings", shards);
+  const RatingForm form = common_form(tables.ratings, times, shards);
+  if (form.rows == 0) throw DataError("ratings: there are no rows");
+
   Data data;
-  data.has_ratings = !tables.ratings.rating.empty();
-  const bool dated = tables.ratings.time.unit != TimeUnit::period;
-  const TimeColumn times(tables.ratings.time, dated, "ratings");
-  if (!times.empty()) {
-    data.periods = make_periods(rule, dated, times.earliest(), times.latest());
+  data.has_ratings = form.valued;
+  if (form.timed) {
+    data.periods = make_periods(rule, form.dated, form.earliest, form.latest);
   } else if (!rule.length.empty() || !rule.cutoffs.values.empty()) {
     throw DataError("a period was given, but the ratings have no time or period column");
   }
   add_tables(data, tables, times, context);
-  check_tables_meet(data);
+  // A side table that shares no id with the ratings would be ignored in silence.
+  check_graph_meets(data, shards);
+  check_items_meet(data);
   return data;
 }
 
 Data build_additions(const Tables& tables, const Data& known, const Context& context) {
-  check_tables(tables);
+  check_tables(tables, context.shards());
   check_same_form(tables.ratings, known);
   Data data;
   data.has_ratings = known.has_ratings;

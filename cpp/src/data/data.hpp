@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "base/cluster/partition.hpp"
 #include "base/parallel.hpp"
 #include "data/attributes.hpp"
 #include "data/graph.hpp"
@@ -30,6 +31,8 @@ struct Cleaning {
   std::int64_t self_edges = 0;
 };
 
+/// In a job of several processes, the rows of `ratings` and `graph` are this process's own users, counted
+/// from its first. Trustees, revisions and all else are those of the whole data set.
 struct Data {
   Vocabulary users;  ///< Also those known to the graph alone.
   Vocabulary items;  ///< Also those known by their attributes alone.
@@ -39,12 +42,17 @@ struct Data {
   Attributes attributes;
   bool has_ratings = false;  ///< False for clicks or purchases.
   Cleaning cleaning;
+  Partition partition;
 
   Buffer<std::int32_t> item_count;  ///< The number of ratings of each item.
   RatingStatistics statistics;
 
   /// Sets the two members above from the ratings.
   void tally(const Context& context);
+
+  /// How many users this process holds, and the index of the first among all.
+  [[nodiscard]] std::int32_t own_users() const;
+  [[nodiscard]] std::int32_t first_user() const { return partition.first; }
 
   // Both take Vocabulary::kUnknown too.
   [[nodiscard]] bool is_cold_user(std::int32_t user) const { return user < 0 || ratings.count(user) == 0; }
@@ -56,6 +64,6 @@ Data build_data(const Tables& tables, const PeriodRule& rule, const Context& con
 /// Rows to add to `known`: in vocabularies and periods that cover both, and in the same form.
 Data build_additions(const Tables& tables, const Data& known, const Context& context);
 
-DatasetSummary summarize(const Data& data);
+DatasetSummary summarize(const Data& data, const Shards& shards);
 
 }  // namespace driftmf

@@ -221,7 +221,7 @@ TimeColumn::TimeColumn(const Times& times, bool dated, std::string_view table) :
     return std::find(values_.begin(), values_.end(), value) - values_.begin() + 1;
   };
   if (dated && unit == TimeUnit::automatic) {
-    unit = unit_by_magnitude(highest_);
+    unit = guessed_unit_ = unit_by_magnitude(highest_);
     if (unit_by_magnitude(lowest_) != unit) {
       throw DataError(concat(
           table, ": the times ", lowest_, " (row ", row_of(lowest_), ") and ", highest_, " (row ",

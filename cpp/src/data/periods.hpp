@@ -50,6 +50,13 @@ class TimeColumn {
   /// Settles the unit, or throws DataError. `table` names the times in messages.
   TimeColumn(const Times& times, bool dated, std::string_view table);
 
+  /// For times that are in the library's unit already.
+  static TimeColumn as_they_are(std::span<const std::int64_t> times) {
+    return {{times, TimeUnit::period}, false, "ratings"};
+  }
+
+  /// The unit that their magnitude implied; automatic if it was given.
+  [[nodiscard]] TimeUnit guessed_unit() const { return guessed_unit_; }
   [[nodiscard]] bool empty() const { return values_.empty(); }
   [[nodiscard]] std::int64_t operator[](std::int64_t row) const { return convert(values_[row]); }
   [[nodiscard]] std::int64_t earliest() const { return convert(lowest_); }
@@ -66,6 +73,7 @@ class TimeColumn {
   std::int64_t highest_ = 0;
   std::int64_t factor_ = 1;
   bool nanoseconds_ = false;
+  TimeUnit guessed_unit_ = TimeUnit::automatic;
 };
 
 }  // namespace driftmf

@@ -85,55 +85,140 @@ class RowSolver {
   }
 
   DRIFTMF_INLINE float solve(Index row) const {
-    const Entry* begin = problems_.entries + problems_.start[row];
-    const Entry* end = problems_.entries + problems_.start[row + 1];
-    float* solved = problems_.solved + row * width();
-    // From zero, the iterates stay in the span of the row's entries, so as many steps as entries are exact.
-    const bool warm = end - begin > problems_.steps;
-    const Index steps = warm ? problems_.steps : end - begin;
-
-    Vector x;
-    Vector residual;
-    each([&](int b) {
-      x[b] = warm ? load(solved + b * kLanes) : Lanes{};
-      residual[b] = -diagonal_[b] * x[b];
-    });
-    float value = -dot(x, residual);
-    for (const Entry* entry = begin; entry < end; ++entry) {
-      if (stop_ - entry > kLookAhead) prefetch(fixed(entry[kLookAhead]), width());
-      const float* y = fixed(*entry);
-      const float miss = warm ? 1 - dot(x, y) : 1;
-      value += entry->weight * miss * miss;
-      add(entry->weight * miss, y, residual);
-    }
-
-    Vector direction;
-    each([&](int b) { direction[b] = inverse_[b] * residual[b]; });
-    float slope = dot(direction, residual);
-    const float negligible = 1e-10F * slope + 1e-25F;
-    for (Index step = 1; slope > negligible; ++step) {
+    const Index entries = problems_.start[row + 1] - problems_.start[row];
+    Descent descent;
+    set_out(row, entries, descent);
+    add_misses(row, entries, descent);
+    aim(descent);
+    for (Index step = 1; descent.slope > descent.negligible; ++step) {
       Vector image;
-      each([&](int b) { image[b] = diagonal_[b] * direction[b]; });
-      for (const Entry* entry = begin; entry < end; ++entry)
-        add(entry->weight * dot(direction, fixed(*entry)), fixed(*entry), image);
-      const float length = slope / dot(direction, image);
-      each([&](int b) { x[b] += length * direction[b]; });
-      value -= length * slope;
-      if (step == steps) break;
-      each([&](int b) {
-        residual[b] -= length * image[b];
-        image[b] = inverse_[b] * residual[b];
-      });
-      const float next_slope = dot(image, residual);
-      each([&](int b) { direction[b] = image[b] + next_slope / slope * direction[b]; });
-      slope = next_slope;
+      each([&](int b) { image[b] = diagonal_[b] * descent.direction[b]; });
+      add_image(row, descent.direction, image);
+      if (!take_step(step, entries, image, descent)) break;
     }
-    each([&](int b) { store(solved + b * kLanes, x[b]); });
-    return value;
+    write(descent.x, problems_.solved + row * width());
+    return descent.value;
+  }
+
+  DRIFTMF_INLINE void sum_split(const SplitRows& split, int step, Index row) const {
+    const Index entries = split.start[row + 1] - split.start[row];
+    const Index at = (row - split.first) * width();
+    Descent descent;
+    if (step == 0) set_out(row, entries, descent);
+    each([&](int b) { descent.residual[b] = Lanes{}; });
+    if (step == 0) {
+      add_misses(row, entries, descent);
+    } else {
+      read(split.directions + at, descent.direction);
+      if (dot(descent.direction, descent.direction) > 0) add_image(row, descent.direction, descent.residual);
+    }
+    write(descent.residual, split.sums + at);
+  }
+
+  DRIFTMF_INLINE void advance_split(const SplitRows& split, int step, Index row) const {
+    const Index entries = split.start[row + 1] - split.start[row];
+    const Index at = (row - split.first) * width();
+    float* const solved = problems_.solved + row * width();
+    float* const residual = split.memory + (row - split.first) * (width() + kSplitMemory);
+    float& slope = residual[width()];
+    float& negligible = residual[width() + 1];
+    Descent descent;
+    Vector sums;
+    read(split.sums + at, sums);
+    bool goes_on = true;
+    if (step == 0) {
+      set_out(row, entries, descent);
+      each([&](int b) { descent.residual[b] += sums[b]; });
+      aim(descent);
+      negligible = descent.negligible;
+    } else {
+      if (slope == 0) return;
+      read(solved, descent.x);
+      read(residual, descent.residual);
+      read(split.directions + at, descent.direction);
+      descent.slope = slope;
+      each([&](int b) { sums[b] += diagonal_[b] * descent.direction[b]; });
+      goes_on = take_step(step, entries, sums, descent);
+    }
+    slope = goes_on && descent.slope > negligible ? descent.slope : 0;
+    if (slope == 0) each([&](int b) { descent.direction[b] = Lanes{}; });
+    write(descent.x, solved);
+    write(descent.residual, residual);
+    write(descent.direction, split.directions + at);
   }
 
  private:
   using Vector = Lanes[Blocks > 0 ? Blocks : kWidestAlsRow / kLanes];
+
+  struct Descent {
+    Vector x;
+    Vector residual;
+    Vector direction;
+    float slope = 0;
+    float negligible = 0;
+    float value = 0;
+  };
+
+  /// From zero, the iterates stay in the span of the row's entries, so as many steps as entries are exact.
+  [[nodiscard]] DRIFTMF_INLINE bool starts_warm(Index entries) const { return entries > problems_.steps; }
+
+  DRIFTMF_INLINE void set_out(Index row, Index entries, Descent& descent) const {
+    each([&](int b) {
+      descent.x[b] = starts_warm(entries) ? load(problems_.solved + row * width() + b * kLanes) : Lanes{};
+      descent.residual[b] = -diagonal_[b] * descent.x[b];
+    });
+    descent.value = -dot(descent.x, descent.residual);
+  }
+
+  DRIFTMF_INLINE void add_misses(Index row, Index entries, Descent& descent) const {
+    const bool warm = starts_warm(entries);
+    const Entry* end = problems_.entries + problems_.start[row + 1];
+    for (const Entry* entry = problems_.entries + problems_.start[row]; entry < end; ++entry) {
+      if (stop_ - entry > kLookAhead) prefetch(fixed(entry[kLookAhead]), width());
+      const float* y = fixed(*entry);
+      const float miss = warm ? 1 - dot(descent.x, y) : 1;
+      descent.value += entry->weight * miss * miss;
+      add(entry->weight * miss, y, descent.residual);
+    }
+  }
+
+  DRIFTMF_INLINE void aim(Descent& descent) const {
+    each([&](int b) { descent.direction[b] = inverse_[b] * descent.residual[b]; });
+    descent.slope = dot(descent.direction, descent.residual);
+    descent.negligible = 1e-10F * descent.slope + 1e-25F;
+  }
+
+  DRIFTMF_INLINE void add_image(Index row, const Vector& direction, Vector& image) const {
+    const Entry* end = problems_.entries + problems_.start[row + 1];
+    for (const Entry* entry = problems_.entries + problems_.start[row]; entry < end; ++entry) {
+      if (stop_ - entry > kLookAhead) prefetch(fixed(entry[kLookAhead]), width());
+      add(entry->weight * dot(direction, fixed(*entry)), fixed(*entry), image);
+    }
+  }
+
+  /// Uses up `image`. Returns whether another step may follow.
+  DRIFTMF_INLINE bool take_step(Index step, Index entries, Vector& image, Descent& descent) const {
+    const float length = descent.slope / dot(descent.direction, image);
+    each([&](int b) { descent.x[b] += length * descent.direction[b]; });
+    descent.value -= length * descent.slope;
+    if (step == problems_.steps || step == entries) return false;
+    each([&](int b) {
+      descent.residual[b] -= length * image[b];
+      image[b] = inverse_[b] * descent.residual[b];
+    });
+    const float slope = dot(image, descent.residual);
+    each([&](int b) { descent.direction[b] = image[b] + slope / descent.slope * descent.direction[b]; });
+    descent.slope = slope;
+    return true;
+  }
+
+  DRIFTMF_INLINE void read(const float* from, Vector& to) const {
+    each([&](int b) { to[b] = load(from + b * kLanes); });
+  }
+
+  DRIFTMF_INLINE void write(const Vector& from, float* to) const {
+    each([&](int b) { store(to + b * kLanes, from[b]); });
+  }
 
   [[nodiscard]] DRIFTMF_INLINE Index width() const {
     return Blocks > 0 ? Index{Blocks} * kLanes : problems_.width;
@@ -169,22 +254,43 @@ class RowSolver {
   Vector inverse_;
 };
 
-template <int Blocks>
-[[gnu::flatten]] double solve_rows_as(const RowProblems& problems, Index begin, Index end) {
+template <int Blocks, class Visit>
+[[gnu::flatten]] double visit_rows_as(const RowProblems& problems, Index begin, Index end,
+                                      const Visit& visit) {
   const RowSolver<Blocks> solver(problems, end);
   double total = 0;
-  for (Index row = begin; row < end; ++row) total += solver.solve(row);
+  for (Index row = begin; row < end; ++row) total += visit(solver, row);
   return total;
 }
 
-double solve_rows(const RowProblems& problems, Index begin, Index end) {
+/// The sum of visit(solver, row).
+template <class Visit>
+double visit_rows(const RowProblems& problems, Index begin, Index end, const Visit& visit) {
   switch (problems.width / kLanes) {
-    case 1: return solve_rows_as<1>(problems, begin, end);
-    case 2: return solve_rows_as<2>(problems, begin, end);
-    case 4: return solve_rows_as<4>(problems, begin, end);
-    case 8: return solve_rows_as<8>(problems, begin, end);
-    default: return solve_rows_as<0>(problems, begin, end);
+    case 1: return visit_rows_as<1>(problems, begin, end, visit);
+    case 2: return visit_rows_as<2>(problems, begin, end, visit);
+    case 4: return visit_rows_as<4>(problems, begin, end, visit);
+    case 8: return visit_rows_as<8>(problems, begin, end, visit);
+    default: return visit_rows_as<0>(problems, begin, end, visit);
   }
+}
+
+double solve_rows(const RowProblems& problems, Index begin, Index end) {
+  return visit_rows(problems, begin, end, [](const auto& solver, Index row) { return solver.solve(row); });
+}
+
+void sum_split(const RowProblems& problems, const SplitRows& split, int step, Index begin, Index end) {
+  visit_rows(problems, begin, end, [&](const auto& solver, Index row) {
+    solver.sum_split(split, step, row);
+    return 0;
+  });
+}
+
+void advance_split(const RowProblems& problems, const SplitRows& split, int step, Index begin, Index end) {
+  visit_rows(problems, begin, end, [&](const auto& solver, Index row) {
+    solver.advance_split(split, step, row);
+    return 0;
+  });
 }
 
 template <int Blocks>
@@ -208,6 +314,6 @@ void sum_rows(const Entry* entries, Index count, const float* rows, Index width,
 
 }  // namespace
 
-extern const AlsKernels als_table{add_gram, rotate, solve_rows, sum_rows};
+extern const AlsKernels als_table{add_gram, rotate, solve_rows, sum_split, advance_split, sum_rows};
 
 }  // namespace driftmf::kernels::DRIFTMF_LEVEL

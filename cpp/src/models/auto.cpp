@@ -35,6 +35,7 @@ Estimate join(Estimate ranking, Estimate rating, const dmf::DmfOptions& chosen) 
   both.rating = std::move(rating.rating);
   both.serving.merge(rating.serving);
   both.state.merge(rating.state);
+  both.by_user.merge(rating.by_user);
   Matrix& choices = both.state[std::string(kChoices)] = Matrix(1, 2);
   choices.values = {static_cast<float>(chosen.rank), chosen.social == 0 ? 0.0F : 1.0F};
 
@@ -79,6 +80,7 @@ Method auto_method() {
       make_method("auto", "The default: DMF predicts, the ranker recommends, and both tune themselves.",
                   fit_both, memory_of_both);
   method.needs_ratings = false;
+  method.shards = true;
   method.update = update_both;
   method.fold_in = ranker::fold_in;
   return method;

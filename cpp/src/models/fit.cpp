@@ -5,7 +5,6 @@
 #include <cmath>
 #include <utility>
 
-#include "base/machine.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
 #include "driftmf/error.hpp"
@@ -29,10 +28,10 @@ Data with_sampled_zeros(const Data& events, std::uint64_t seed, const Context& c
     time.push_back(ratings.time_of(row, events.periods));
   };
   std::vector<std::int32_t> chosen_by(events.items.size(), Vocabulary::kUnknown);
-  for (std::int32_t who = 0; who < events.users.size(); ++who) {
+  for (std::int32_t who = 0; who < events.own_users(); ++who) {
     context.poll();
     for (const std::int32_t chosen : ratings.items_of(who)) chosen_by[chosen] = who;
-    Random random(seed, 0, who);
+    Random random(seed, 0, events.first_user() + who);
     for (std::int64_t row = ratings.start[who]; row < ratings.start[who + 1]; ++row) {
       add(who, ratings.item[row], 1, row);
       const auto other = static_cast<std::int32_t>(random.below(events.items.size()));
@@ -41,9 +40,8 @@ Data with_sampled_zeros(const Data& events, std::uint64_t seed, const Context& c
   }
   Data data = events;
   data.has_ratings = true;
-  data.ratings = build_ratings(
-      {std::move(user), std::move(item), value, TimeColumn({time, TimeUnit::period}, false, "ratings")},
-      data.users.size(), data.periods, context);
+  data.ratings = build_ratings({std::move(user), std::move(item), value, TimeColumn::as_they_are(time)},
+                               data.own_users(), data.periods, context);
   data.tally(context);
   return data;
 }
@@ -65,7 +63,7 @@ template <class Learn>
 std::shared_ptr<const Fitted> run(const Method& method, std::shared_ptr<const Data> data,
                                   const Options& options, Clock::time_point started, const Context& context,
                                   const Learn& learn) {
-  if (data->ratings.size() == 0) throw DataError("there are no ratings to fit");
+  if (!context.shards().any(data->ratings.size() > 0)) throw DataError("there are no ratings to fit");
   const CommonOptions common = common_options(options);
   const RatingStatistics& statistics = data->statistics;
   auto fitted = std::make_shared<Fitted>();
@@ -77,8 +75,8 @@ std::shared_ptr<const Fitted> run(const Method& method, std::shared_ptr<const Da
                            ", outside the given scale of ", fitted->min_rating, " to ", fitted->max_rating));
   }
   fitted->max_rating = std::max(fitted->min_rating, fitted->max_rating);
-  require_memory(method.memory(*data, options), concat("fitting '", method.name, "'"),
-                 "lower the rank, or use longer periods or fewer rows");
+  context.shards().require_memory(method.memory(*data, options), concat("fitting '", method.name, "'"),
+                                  "lower the rank, or use longer periods or fewer rows");
 
   Estimate& estimate = *fitted;
   if (!data->has_ratings && method.needs_ratings) {

@@ -48,6 +48,8 @@ struct Method {
   Options paper;
   /// If so, clicks and purchases reach it as ratings of 1, beside sampled unseen items as 0.
   bool needs_ratings = true;
+  /// Whether its fit can run in several processes, each with some of the users.
+  bool shards = false;
 
   /// Checks options, and adds the defaults. The hooks below get only options that passed through it.
   std::function<Options(const Options&)> complete;
@@ -89,5 +91,7 @@ const std::vector<Method>& all_methods();
 
 /// Takes any letter case. Throws OptionError.
 const Method& find_method(std::string_view name);
+/// Also throws if the method cannot run in several processes.
+const Method& find_sharded_method(std::string_view name);
 
 }  // namespace driftmf

@@ -41,4 +41,14 @@ const Method& find_method(std::string_view name) {
   throw OptionError(concat("there is no model '", name, "'; the models are ", known));
 }
 
+const Method& find_sharded_method(std::string_view name) {
+  const Method& wanted = find_method(name);
+  if (wanted.shards) return wanted;
+  std::string able;
+  for (const Method& method : all_methods()) {
+    if (method.shards) able += concat(able.empty() ? "" : ", ", method.name);
+  }
+  throw OptionError(concat("'", wanted.name, "' is fitted in one process; several can fit ", able));
+}
+
 }  // namespace driftmf

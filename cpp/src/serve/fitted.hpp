@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 
 #include "data/data.hpp"
@@ -27,6 +28,8 @@ struct Estimate {
   NamedMatrices serving;                  ///< What else the method needs to answer queries.
   NamedMatrices state;                    ///< What it needs only to be updated.
   FitSummary summary;
+  /// Which of those matrices have their rows by user, for a fit in several processes.
+  std::set<std::string, std::less<>> by_user;
 };
 
 /// Built on first use, so that fitting and loading do not pay for it.

@@ -31,19 +31,19 @@ bool is_mass(double mass) { return mass >= 0 && mass < kLargest; }
 
 }  // namespace
 
-bool Neighbours::is_sound(std::int64_t users, std::int64_t items) const {
+bool Neighbours::is_sound(std::int64_t own_users, std::int64_t users, std::int64_t items) const {
   if (empty()) return similar_weight == 0 && trusted_weight == 0;
-  return fits(picks, users, items, kMostPicks) && fits(fans, items, users, kMostFans) &&
-         fits(trustees, users, users, kMostPeers) && std::ssize(user_mass) == users &&
+  return fits(picks, own_users, items, kMostPicks) && fits(fans, items, users, kMostFans) &&
+         fits(trustees, own_users, users, kMostPeers) && std::ssize(user_mass) == users &&
          std::ranges::all_of(user_mass, is_mass) && std::ssize(item_mass) == items &&
          std::ranges::all_of(item_mass, is_mass) && is_mass(total_mass) && is_mass(similar_weight) &&
          is_mass(trusted_weight);
 }
 
-std::span<Entry> NeighbourWalk::spread(const SparseRows& rows, std::span<const std::int32_t> excluded,
-                                       std::int64_t limit) {
+std::span<Entry> NeighbourWalk::spread(std::span<const Entry> sources, const SparseRows& rows,
+                                       std::span<const std::int32_t> excluded, std::int64_t limit) {
   std::size_t visits = 0;
-  for (const Entry& source : sources_) {
+  for (const Entry& source : sources) {
     const std::span<const Entry> row = rows.row(source.index);
     __builtin_prefetch(row.data());
     visits += row.size();
@@ -59,7 +59,7 @@ std::span<Entry> NeighbourWalk::spread(const SparseRows& rows, std::span<const s
     return slots_[at];
   };
   std::uint16_t used = 0;
-  for (const Entry& source : sources_) {
+  for (const Entry& source : sources) {
     for (const Entry& entry : rows.row(source.index)) {
       std::uint16_t& slot = slot_of(entry.index);
       if (slot == 0) {
@@ -78,8 +78,9 @@ std::span<Entry> NeighbourWalk::spread(const SparseRows& rows, std::span<const s
   return heaviest(sums_, limit, 0);
 }
 
-std::span<const Entry> NeighbourWalk::lifts(std::span<const std::int32_t> seen) {
-  const std::span<Entry> items = spread(tables_->picks, seen, Neighbours::kMostLifts);
+std::span<const Entry> NeighbourWalk::lifts(std::span<const Entry> group,
+                                            std::span<const std::int32_t> seen) {
+  const std::span<Entry> items = spread(group, tables_->picks, seen, Neighbours::kMostLifts);
   const auto per_mass = static_cast<float>(1 / std::max(tables_->total_mass, 1e-9));
   for (Entry& item : items) {
     item.weight = std::log(1 + item.weight / (tables_->item_mass[item.index] * per_mass + kSmallestShare));
@@ -87,8 +88,7 @@ std::span<const Entry> NeighbourWalk::lifts(std::span<const std::int32_t> seen) 
   return items;
 }
 
-std::span<const Entry> NeighbourWalk::similar_lifts(std::span<const Entry> picks, std::int32_t self,
-                                                    std::span<const std::int32_t> seen) {
+std::span<const Entry> NeighbourWalk::similar_group(std::span<const Entry> picks, std::int32_t self) {
   // A user who has been away is as well known as they were, so their picks count against their own strongest.
   float strongest = 1e-30F;
   float total = 0;
@@ -98,18 +98,17 @@ std::span<const Entry> NeighbourWalk::similar_lifts(std::span<const Entry> picks
   }
   sources_.assign(picks.begin(), picks.end());
   for (Entry& pick : sources_) pick.weight /= (total + strongest) * (tables_->item_mass[pick.index] + 1);
-  const std::span<const Entry> peers = spread(tables_->fans, {&self, 1}, Neighbours::kMostPeers);
+  const std::span<const Entry> peers = spread(sources_, tables_->fans, {&self, 1}, Neighbours::kMostPeers);
   sources_.assign(peers.begin(), peers.end());
-  return lifts(seen);
+  return sources_;
 }
 
-std::span<const Entry> NeighbourWalk::trusted_lifts(std::span<const Entry> trustees,
-                                                    std::span<const std::int32_t> seen) {
+std::span<const Entry> NeighbourWalk::trusted_group(std::span<const Entry> trustees) {
   float total = 1;
   for (const Entry& trustee : trustees) total += std::abs(trustee.weight);
   sources_.assign(trustees.begin(), trustees.end());
   for (Entry& trustee : sources_) trustee.weight /= total * (tables_->user_mass[trustee.index] + 2);
-  return lifts(seen);
+  return sources_;
 }
 
 std::span<const Entry> NeighbourWalk::boosts(const Ties& ties, std::int32_t self,

@@ -14,6 +14,7 @@
 
 namespace driftmf {
 
+/// In a fit by several processes, `picks` and `trustees` have rows for the process's own users alone.
 struct Neighbours {
   static constexpr std::int64_t kMostPicks = 96;
   static constexpr std::int64_t kMostFans = 32;
@@ -32,7 +33,7 @@ struct Neighbours {
 
   [[nodiscard]] bool empty() const { return picks.rows() == 0; }
   /// Whether these tables, which may come from a file, are empty or safe to walk.
-  [[nodiscard]] bool is_sound(std::int64_t users, std::int64_t items) const;
+  [[nodiscard]] bool is_sound(std::int64_t own_users, std::int64_t users, std::int64_t items) const;
 };
 
 /// A user's rows of Neighbours::picks and Neighbours::trustees, or the like for a visitor.
@@ -46,20 +47,28 @@ class NeighbourWalk {
  public:
   explicit NeighbourWalk(const Neighbours& tables) : tables_(&tables) {}
 
-  /// The items, other than those seen, that the users most like this one favour, and their lifts.
-  /// `self` is the user's own index, or below zero for a visitor.
-  std::span<const Entry> similar_lifts(std::span<const Entry> picks, std::int32_t self,
-                                       std::span<const std::int32_t> seen);
+  /// The users most like this one, weighted as a group. `self` is their own index, or below zero for a
+  /// visitor.
+  std::span<const Entry> similar_group(std::span<const Entry> picks, std::int32_t self);
+  std::span<const Entry> trusted_group(std::span<const Entry> trustees);
+  /// The items, other than those seen, that a group favours, and their lifts.
+  std::span<const Entry> lifts(std::span<const Entry> group, std::span<const std::int32_t> seen);
 
-  std::span<const Entry> trusted_lifts(std::span<const Entry> trustees, std::span<const std::int32_t> seen);
+  std::span<const Entry> similar_lifts(std::span<const Entry> picks, std::int32_t self,
+                                       std::span<const std::int32_t> seen) {
+    return lifts(similar_group(picks, self), seen);
+  }
+  std::span<const Entry> trusted_lifts(std::span<const Entry> trustees, std::span<const std::int32_t> seen) {
+    return lifts(trusted_group(trustees), seen);
+  }
 
   /// What the two lifts add to a user's scores, with one entry for an item.
   std::span<const Entry> boosts(const Ties& ties, std::int32_t self, std::span<const std::int32_t> seen);
 
  private:
-  /// The heaviest entries of the weighted sum of the rows that `sources_` names.
-  std::span<Entry> spread(const SparseRows& rows, std::span<const std::int32_t> excluded, std::int64_t limit);
-  std::span<const Entry> lifts(std::span<const std::int32_t> seen);
+  /// The heaviest entries of the weighted sum of the rows that `sources` names.
+  std::span<Entry> spread(std::span<const Entry> sources, const SparseRows& rows,
+                          std::span<const std::int32_t> excluded, std::int64_t limit);
 
   const Neighbours* tables_;
   std::vector<Entry> sources_;

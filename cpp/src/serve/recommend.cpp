@@ -46,10 +46,11 @@ ItemIndex index_rated_items(const Fitted& fitted, const Context& context) {
 
 Seeker seeker_for(const Fitted& fitted, std::int32_t user) {
   Seeker seeker;
-  seeker.row = fitted.ranking->users.forecast(user);
+  const std::int32_t own = user < 0 ? user : user - fitted.data->first_user();
+  seeker.row = fitted.ranking->users.forecast(own);
   seeker.user = user;
-  seeker.cold = fitted.data->is_cold_user(user);
-  if (user >= 0) seeker.seen = fitted.data->ratings.items_of(user);
+  seeker.cold = fitted.data->is_cold_user(own);
+  if (user >= 0) seeker.seen = fitted.data->ratings.items_of(own);
   if (const Neighbours& neighbours = fitted.ranking->neighbours; user >= 0 && !neighbours.empty()) {
     seeker.ties = {neighbours.picks.row(user), neighbours.trustees.row(user)};
   }

@@ -28,6 +28,7 @@ struct AlsFactors {
   std::vector<float> diagonal;
 };
 
+/// In a job of several processes, each has some of the rows of W and X, and all of Y.
 class Als {
  public:
   Als(SparseRows weights, std::int64_t columns, const Context& context);
@@ -40,9 +41,12 @@ class Als {
   double sweep(AlsFactors& factors, int rank, double ridge) const;
 
  private:
+  void solve_split_columns(AlsFactors& factors) const;
+
   const Context& context_;
   SparseRows by_row_;
   SparseRows by_column_;
+  Buffer<std::int64_t> whole_columns_;  // As by_column_.start, for the entries of all processes.
 };
 
 /// Fits each row of `solved` to its weights, given `fixed` and the diagonal that goes with it.

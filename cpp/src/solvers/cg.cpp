@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "base/stage.hpp"
+
 namespace driftmf {
 
 SolveReport conjugate_gradients(const VectorSpace& space, const SplitMatrix& matrix, const StoppingRule& rule,
@@ -19,7 +21,10 @@ SolveReport conjugate_gradients(const VectorSpace& space, const SplitMatrix& mat
   Buffer<float> direction = space.zeros();
   Buffer<float> image = space.zeros();  // (M - N) direction
   double last_energy = 0;
+  const Stage stage(space.context(), rule.stage,
+                    Fields::of(report, last_energy, x, residual, direction, image));
   for (bool done = false; !done; done = settled()) {
+    stage.reached();
     space.context().report("conjugate gradients", report.iterations, rule.iterations);
     matrix.solve_m(residual, solved);
     const double energy = space.dot(residual, solved);

@@ -21,6 +21,10 @@ struct Expansion {
   double loss = 0;
   Vector gradient = Vector::Zero();
   Square hessian = Square::Zero();
+
+  friend Expansion operator+(const Expansion& left, const Expansion& right) {
+    return {left.loss + right.loss, left.gradient + right.gradient, left.hessian + right.hessian};
+  }
 };
 
 void add_occasion(const Occasion& occasion, const Signals& weights, std::vector<ChoiceSignals>& scratch,
@@ -58,12 +62,7 @@ Expansion expand(std::span<const Occasion> occasions, const ChoicePrior& prior, 
                     for (std::int64_t at = begin; at < end; ++at)
                       add_occasion(occasions[at], rounded, scratch, parts[begin / kGrain]);
                   });
-  Expansion sum;
-  for (const Expansion& part : parts) {
-    sum.loss += part.loss;
-    sum.gradient += part.gradient;
-    sum.hessian += part.hessian;
-  }
+  Expansion sum = context.shards().total(std::accumulate(parts.begin(), parts.end(), Expansion()));
   for (int k = 0; k < kChoiceSignals; ++k) {
     if (std::isinf(prior.precision[k])) {
       sum.gradient[k] = 0;

@@ -32,7 +32,7 @@ struct ChoiceFit {
   double loss = 0;  ///< The negative log posterior, up to a constant.
 };
 
-/// The most probable weights, by Newton's method from `start`.
+/// The most probable weights, by Newton's method from `start`. Each process brings some of the occasions.
 ChoiceFit fit_choices(std::span<const Occasion> occasions, const ChoicePrior& prior,
                       const ChoiceWeights& start, const Context& context);
 

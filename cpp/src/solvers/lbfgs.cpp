@@ -3,9 +3,11 @@
 #include "solvers/lbfgs.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <deque>
 #include <utility>
+
+#include "base/stage.hpp"
 
 namespace driftmf {
 namespace {
@@ -25,7 +27,12 @@ class Lbfgs {
   }
 
   SolveReport run(const StoppingRule& rule) {
-    for (SolveReport report;; ++report.iterations) {
+    SolveReport report;
+    Fields state = Fields::of(report, value_, remembered_, x_, gradient_);
+    for (Secant& secant : history_) state.add(Fields::of(secant.step, secant.change, secant.curvature));
+    const Stage stage(space_.context(), rule.stage, state);
+    for (;; ++report.iterations) {
+      stage.reached();
       space_.context().report("L-BFGS", report.iterations, rule.iterations);
       find_slope();
       const double decrement = find_direction();
@@ -34,8 +41,8 @@ class Lbfgs {
       if (report.converged || report.iterations >= rule.iterations) return report;
       if (problem_.limited > 0 && pin_blocked()) find_direction();
       if (step()) continue;
-      if (history_.empty()) return report;  // Nothing but rounding is left.
-      history_.clear();
+      if (remembered_ == 0) return report;  // Nothing but rounding is left.
+      remembered_ = 0;
     }
   }
 
@@ -97,15 +104,15 @@ class Lbfgs {
         space_.each([&](std::int64_t i) { direction_[i] = is_pinned(i) ? 0 : direction_[i]; });
     };
     space_.each([&](std::int64_t i) { direction_[i] = is_pinned(i) ? 0 : -slope_[i]; });
-    std::vector<double> shares(history_.size());
-    for (std::int64_t k = std::ssize(history_) - 1; k >= 0; --k) {
+    std::vector<double> shares(remembered_);
+    for (std::int64_t k = remembered_ - 1; k >= 0; --k) {
       shares[k] = space_.dot(history_[k].step, direction_) / history_[k].curvature;
       space_.blend(direction_, 1, -shares[k], history_[k].change);
     }
     mask();
     problem_.precondition(direction_, problem_.limits.empty() ? nullptr : pinned_.data());
     mask();
-    for (std::int64_t k = 0; k < std::ssize(history_); ++k) {
+    for (std::int64_t k = 0; k < remembered_; ++k) {
       const double share = space_.dot(history_[k].change, direction_) / history_[k].curvature;
       space_.blend(direction_, 1, shares[k] - share, history_[k].step);
     }
@@ -118,11 +125,11 @@ class Lbfgs {
     constexpr int kTries = 20;
     constexpr double kEnough = 1e-4;
     constexpr double kRounding = 1e-7;
-    Secant trial;
-    if (std::ssize(history_) == kLbfgsHistory) {
-      trial = std::move(history_.front());
-      history_.pop_front();
+    if (remembered_ == kLbfgsHistory) {
+      std::rotate(history_.begin(), history_.begin() + 1, history_.end());
+      --remembered_;
     }
+    Secant& trial = history_[remembered_];
     Buffer<float>& x = trial.step;
     Buffer<float>& gradient = trial.change;
     x.resize(space_.size());
@@ -141,7 +148,7 @@ class Lbfgs {
       const bool hidden = std::abs(value - value_) <= kRounding * std::abs(value_);
       const double change = hidden ? promised + curvature / 2 : value - value_;
       if (promised < 0 && change <= kEnough * promised) {
-        accept(std::move(trial), value, curvature);
+        accept(trial, value, curvature);
         return true;
       }
       const double best = promised < 0 && curvature > 0 ? -promised / curvature : 0;
@@ -151,7 +158,7 @@ class Lbfgs {
   }
 
   /// `trial` holds the new point and gradient.
-  void accept(Secant trial, double value, double curvature) {
+  void accept(Secant& trial, double value, double curvature) {
     std::swap(x_, trial.step);
     std::swap(gradient_, trial.change);
     value_ = value;
@@ -161,7 +168,7 @@ class Lbfgs {
       trial.change[i] = is_pinned(i) ? 0 : gradient_[i] - trial.change[i];
     });
     trial.curvature = curvature;
-    history_.push_back(std::move(trial));
+    ++remembered_;
   }
 
   const VectorSpace& space_;
@@ -171,7 +178,8 @@ class Lbfgs {
   Buffer<float> slope_;  // The gradient with the L1 term's.
   Buffer<float> direction_;
   Buffer<std::uint8_t> pinned_;
-  std::deque<Secant> history_;
+  std::array<Secant, kLbfgsHistory> history_;  // The oldest first.
+  int remembered_ = 0;
   double value_ = 0;
 };
 

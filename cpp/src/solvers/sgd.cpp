@@ -136,12 +136,14 @@ double SampleGrid::step(const kernels::SgdTerm& term, double rate, const Context
   });
 }
 
-FitSummary run_epochs(const EpochPlan& plan, const Context& context,
+FitSummary run_epochs(const EpochPlan& plan, const Fields& state, const Context& context,
                       const std::function<double(double)>& epoch) {
   constexpr double kBlowUp = 1000;  // Times the first epoch's objective.
   FitSummary summary;
   std::vector<double>& objective = summary.objective;
-  for (int done = 0; done < plan.epochs; ++done) {
+  const Stage stage(context, plan.stage, Fields::of(objective, state));
+  for (auto done = static_cast<int>(objective.size()); done < plan.epochs; ++done) {
+    stage.reached();
     context.report(plan.stage, done, plan.epochs);
     objective.push_back(epoch(plan.learning_rate / (1 + plan.decay * done)));
     if (!std::isfinite(objective.back()) || objective.back() > kBlowUp * (objective.front() + 1)) {

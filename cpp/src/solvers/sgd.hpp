@@ -8,6 +8,7 @@
 
 #include "base/buffer.hpp"
 #include "base/parallel.hpp"
+#include "base/stage.hpp"
 #include "driftmf/model.hpp"
 #include "kernels/sgd.hpp"
 
@@ -66,7 +67,8 @@ struct EpochPlan {
 };
 
 /// Calls epoch(rate), which returns the objective, until that settles. Throws DivergenceError.
-FitSummary run_epochs(const EpochPlan& plan, const Context& context,
+/// `state` is all that one epoch hands to the next.
+FitSummary run_epochs(const EpochPlan& plan, const Fields& state, const Context& context,
                       const std::function<double(double)>& epoch);
 
 }  // namespace driftmf

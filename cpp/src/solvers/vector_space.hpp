@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
+#include <string_view>
 #include <utility>
 
 #include "base/buffer.hpp"
@@ -12,10 +12,7 @@ namespace driftmf {
 
 class VectorSpace {
  public:
-  /// `total` turns this process's part of a sum into the whole sum.
-  VectorSpace(std::int64_t size, const Context& context,
-              std::function<double(double)> total = std::identity())
-      : size_(size), context_(context), total_(std::move(total)) {}
+  VectorSpace(std::int64_t size, const Context& context) : size_(size), context_(context) {}
 
   [[nodiscard]] std::int64_t size() const { return size_; }
   [[nodiscard]] const Context& context() const { return context_; }
@@ -29,7 +26,7 @@ class VectorSpace {
   /// The sum of term(i) over the entries of all processes.
   template <class Term>
   [[nodiscard]] double sum(const Term& term) const {
-    return total_(
+    return context_.shards().total(
         parallel_sum(context_, size_, kGrain, [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
           // Several running sums, as one would wait on each addition.
           constexpr int kSums = 8;
@@ -66,13 +63,13 @@ class VectorSpace {
 
   std::int64_t size_;
   const Context& context_;
-  std::function<double(double)> total_;
 };
 
 struct StoppingRule {
   double tol = 0;    ///< On the relative residual.
   double scale = 1;  ///< What the residual is relative to.
   int iterations = 0;
+  std::string_view stage{};  ///< The name under which the solve is kept in checkpoints, if it is.
 };
 
 struct SolveReport {

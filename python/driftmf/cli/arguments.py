@@ -93,6 +93,17 @@ def add_data(parser: ArgumentParser, *, new_rows: bool = False) -> None:
         )
 
 
+def add_model_file(parser: ArgumentParser) -> None:
+    parser.add_argument("model_file", metavar="MODEL", help="a file that driftmf fit wrote")
+    parser.add_argument(
+        "--threads", type=count, default=0, help="default: all that the process may use"
+    )
+
+
+def load_model(options: Namespace) -> driftmf.Model:
+    return driftmf.load_model(options.model_file).set_params(threads=options.threads)
+
+
 def sources(options: Namespace) -> dict[str, Any]:
     """The arguments of `load` and of a model's `update`."""
     names = (

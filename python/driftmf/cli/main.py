@@ -6,12 +6,14 @@ import argparse
 import os
 import signal
 import sys
+import traceback
 from collections.abc import Sequence
 from types import FrameType
 
 import driftmf
-from driftmf.cli import judging, serving
+from driftmf.cli import fitting, judging, serving
 from driftmf.cli.arguments import check_outputs
+from driftmf.cli.launcher import SHARDED_COMMANDS, end_job, join_job
 from driftmf.cli.model_options import named_models
 
 BAD_INPUT = 1
@@ -29,10 +31,10 @@ exit codes: 0 done, 1 bad data or file, 2 bad command or option, 130 interrupted
 _COMMANDS = {
     judging.demo: "[options]",
     judging.inspect: "RATINGS [options]",
-    serving.fit: "RATINGS -o MODEL [options]",
+    fitting.fit: "RATINGS -o MODEL [options]",
     serving.predict: "MODEL (PAIRS | --user ID --item ID) [options]",
     serving.recommend: "MODEL [options]",
-    serving.update: "MODEL [RATINGS] [options]",
+    fitting.update: "MODEL [RATINGS] [options]",
     judging.evaluate: "RATINGS [options]",
     judging.compare: "RATINGS [options]",
 }
@@ -70,41 +72,55 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if options.command is None:
         parser.print_help(sys.stderr)
         return BAD_USAGE
-    if unknown:
-        return _fail(
-            f"unknown arguments: {' '.join(unknown)}; see driftmf {options.command} --help",
-            BAD_USAGE,
-        )
-
+    options.world = None
     before = signal.signal(signal.SIGTERM, _terminate)
     try:
+        code, complaint = _run(options, unknown)
+    except BaseException as error:
+        if options.world is not None:
+            stopped = isinstance(error, SystemExit)
+            end_job(options.world, "terminated" if stopped else traceback.format_exc(), BAD_INPUT)
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    if code and options.world is not None:
+        end_job(options.world, complaint, code)
+    if complaint:
+        print(f"driftmf: {complaint}", file=sys.stderr)
+    return code
+
+
+def _run(options: argparse.Namespace, unknown: list[str]) -> tuple[int, str]:
+    """The exit code, and what went wrong."""
+    try:
+        options.world = join_job()
+        if unknown:
+            raise ValueError(
+                f"unknown arguments: {' '.join(unknown)}; see driftmf {options.command} --help"
+            )
+        if options.world is not None and options.command not in SHARDED_COMMANDS:
+            raise ValueError(
+                f"{options.command} runs in one process; only "
+                f"{' and '.join(SHARDED_COMMANDS)} can be started by mpiexec"
+            )
         check_outputs(options)
         options.run(options)
         sys.stdout.flush()
     except KeyboardInterrupt:
-        return _fail("interrupted", 128 + signal.SIGINT)
+        return 128 + signal.SIGINT, "interrupted"
     except BrokenPipeError:
         # Otherwise Python complains when it flushes standard output on the way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + signal.SIGPIPE
+        return 128 + signal.SIGPIPE, ""
     except OSError as error:
-        return _fail(
-            f"{error.filename}: {error.strerror}" if error.filename else str(error), BAD_INPUT
-        )
+        return BAD_INPUT, f"{error.filename}: {error.strerror}" if error.filename else str(error)
     except (driftmf.DataError, ModuleNotFoundError, MemoryError) as error:
-        return _fail(str(error) or "out of memory", BAD_INPUT)
+        return BAD_INPUT, str(error) or "out of memory"
     except ValueError as error:
-        return _fail(str(error), BAD_USAGE)
-    finally:
-        signal.signal(signal.SIGTERM, before)
-    return 0
+        return BAD_USAGE, str(error)
+    return 0, ""
 
 
 def _terminate(number: int, _frame: FrameType | None) -> None:
     """Unwinds, so that drafts of output files are removed."""
     raise SystemExit(128 + number)
-
-
-def _fail(message: str, code: int) -> int:
-    print(f"driftmf: {message}", file=sys.stderr)
-    return code

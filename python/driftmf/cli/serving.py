@@ -1,4 +1,4 @@
-"""The commands of a nightly job: fit, predict, recommend and update.
+"""The commands that query a saved model: predict and recommend.
 
 Each function declares a command's arguments, and returns what runs it.
 """
@@ -6,80 +6,34 @@ Each function declares a command's arguments, and returns what runs it.
 from __future__ import annotations
 
 import re
-import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-import driftmf
 from driftmf.cli.arguments import (
     Run,
-    add_data,
+    add_model_file,
     add_reading,
     count,
-    load_and_describe,
+    load_model,
     number_or_text,
-    sources,
 )
-from driftmf.cli.model_options import add_models, build_model
-from driftmf.cli.output import add_output, emit, note, print_json
+from driftmf.cli.output import add_output, emit, note
 from driftmf.loading.ids import INTEGER
 from driftmf.loading.records import read_records
 from driftmf.loading.schemas import ITEM_LIST, PAIRS, USER_LIST, Schema
 from driftmf.models.fitted import id_array
 
-
-def fit(parser: ArgumentParser, models: Sequence[str]) -> Run:
-    """fit a model and save it"""
-    add_data(parser)
-    group = parser.add_argument_group("output")
-    group.add_argument("--output", "-o", required=True, metavar="MODEL", help="the model file")
-    _add_saving(group)
-    group.add_argument("--report", metavar="FILE.html", help="write a page on the data and the fit")
-    add_models(parser, models)
-
-    def run(options: Namespace) -> None:
-        model = build_model(options)
-        data = load_and_describe(options)
-        started = time.perf_counter()
-        _save(model.fit(data), options.output, "fitted", started, options)
-        if options.report:
-            from driftmf.presentation.page import save_page
-
-            save_page(options.report, model, data)
-
-    return run
-
-
-def update(parser: ArgumentParser, _models: Sequence[str]) -> Run:
-    """teach a saved model new ratings, edges or items"""
-    _add_model_file(parser)
-    add_data(parser, new_rows=True)
-    group = parser.add_argument_group("output")
-    group.add_argument("--output", "-o", metavar="MODEL", help="default: replace the model file")
-    _add_saving(group)
-
-    def run(options: Namespace) -> None:
-        if not (options.ratings or options.trust or options.items):
-            raise ValueError("update needs new ratings, --trust or --items")
-        if options.serving_only and not options.output:
-            raise ValueError(
-                "--serving-only needs --output, or the model could never be updated again"
-            )
-        model = _load_model(options)
-        started = time.perf_counter()
-        model.update(**sources(options))
-        _save(model, options.output or options.model_file, "updated", started, options)
-
-    return run
+if TYPE_CHECKING:
+    from driftmf.mpi import ModelShard
 
 
 def predict(parser: ArgumentParser, _models: Sequence[str]) -> Run:
     """predict ratings from a saved model"""
-    _add_model_file(parser)
+    add_model_file(parser)
     parser.add_argument(
         "pairs", nargs="?", metavar="PAIRS", help="a table of user, item and perhaps time"
     )
@@ -96,7 +50,7 @@ def predict(parser: ArgumentParser, _models: Sequence[str]) -> Run:
     def run(options: Namespace) -> None:
         if (options.user or options.item) if options.pairs else not (options.user and options.item):
             raise ValueError("predict needs either a file of pairs, or both --user and --item")
-        model = _load_model(options)
+        model = load_model(options)
         pairs = {"user": options.user, "item": options.item}
         if options.pairs:
             reading = {"time_format": options.time_format, "encoding": options.encoding}
@@ -120,7 +74,7 @@ def predict(parser: ArgumentParser, _models: Sequence[str]) -> Run:
 
 def recommend(parser: ArgumentParser, _models: Sequence[str]) -> Run:
     """list the best items for users, from a saved model"""
-    _add_model_file(parser)
+    add_model_file(parser)
     who = parser.add_mutually_exclusive_group()
     who.add_argument("--user", nargs="+", action="extend", metavar="ID", help="default: every user")
     who.add_argument("--users", metavar="FILE", help="a list of users")
@@ -141,7 +95,7 @@ def recommend(parser: ArgumentParser, _models: Sequence[str]) -> Run:
                 read_records(path, schema, encoding=options.encoding)[schema.ids[0]]
             )
 
-        model = _load_model(options)
+        model = load_model(options) if options.world is None else _load_shard(options)
         users = options.user or listed(options.users, USER_LIST)
         lists = model.recommend(
             None if users is None else _like(users, model.users_),
@@ -150,48 +104,16 @@ def recommend(parser: ArgumentParser, _models: Sequence[str]) -> Run:
             deny=listed(options.deny, ITEM_LIST),
             exclude_seen=not options.include_seen,
         )
-        _emit_marked(lists.to_dict(), lists.fallback, "a user", options)
+        if options.world is None or options.world.rank == 0:
+            _emit_marked(lists.to_dict(), lists.fallback, "a user", options)
 
     return run
 
 
-def _add_model_file(parser: ArgumentParser) -> None:
-    parser.add_argument("model_file", metavar="MODEL", help="a file that driftmf fit wrote")
-    parser.add_argument(
-        "--threads", type=count, default=0, help="default: all that the process may use"
-    )
+def _load_shard(options: Namespace) -> ModelShard:
+    from driftmf import mpi
 
-
-def _load_model(options: Namespace) -> driftmf.Model:
-    return driftmf.load_model(options.model_file).set_params(threads=options.threads)
-
-
-def _add_saving(group: Any) -> None:
-    group.add_argument(
-        "--serving-only", action="store_true", help="a smaller file that cannot be updated"
-    )
-    group.add_argument("--json", action="store_true", help="print a summary as JSON")
-
-
-def _save(model: driftmf.Model, path: str, verb: str, started: float, options: Namespace) -> None:
-    seconds = time.perf_counter() - started
-    model.save(path, serving_only=options.serving_only)
-    note(f"{model!r} {verb} in {seconds:.2f} s and saved to {path}")
-    if options.json:
-        print_json(
-            {
-                "model": model.method,
-                "path": path,
-                "seconds": seconds,
-                "users": len(model.users_),
-                "items": len(model.items_),
-                "periods": model.periods_,
-                "options": model.get_params(),
-                "chosen": model.chosen_,
-                "converged": model.converged_,
-                "stop_reason": model.stop_reason_,
-            }
-        )
+    return mpi.load_model(options.model_file, threads=options.threads)
 
 
 def _add_fallback(group: Any) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import chain, islice
 from typing import Any
@@ -69,10 +70,17 @@ def _unguarded(labels: list[str]) -> list[str]:
     return list(map(partial(re.compile(f"^'(?={FORMULA_START})").sub, ""), labels))
 
 
-def join_spellings(columns: list[tuple[dict[str, Any], str]]) -> None:
-    """Applies `one_spelling` across id columns, each given as a table and a role in it."""
+def join_spellings(
+    columns: Sequence[tuple[dict[str, Any], str]],
+    other_ids: Callable[[list[str]], list[str]] | None = None,
+) -> None:
+    """Applies `one_spelling` across id columns, each given as a table and a role in it.
+
+    Given their ids, `other_ids` returns those that other processes have read.
+    """
     coded = [(table, role) for table, role in columns if isinstance(table[role], tuple)]
     labels = list(chain.from_iterable(table[role][1] for table, role in coded))
+    labels += other_ids(labels) if other_ids else []
     if (joined := one_spelling(labels)) == labels:
         return
     rest = iter(joined)

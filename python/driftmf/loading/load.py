@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from driftmf import _core
@@ -14,6 +13,7 @@ from driftmf.loading.items import ItemColumns, read_items
 from driftmf.loading.records import read_records
 from driftmf.loading.roles import Columns
 from driftmf.loading.schemas import RATINGS, TRUST
+from driftmf.loading.sources import has_rows_here, names_files
 
 Tables = tuple[dict[str, Any] | None, dict[str, Any] | None, dict[str, Any] | None]
 
@@ -67,7 +67,7 @@ def load(
     assert rating_table is not None
     return Data(
         _core.build_dataset(
-            rating_table, trust_table, item_table, _period_option(period, rating_table)
+            rating_table, trust_table, item_table, period_option(period, rating_table)
         )
     )
 
@@ -82,22 +82,28 @@ def read_tables(
     item_columns: ItemColumns | None = None,
     time_format: str | None = None,
     encoding: str = "utf-8",
+    other_ids: Callable[[list[str]], list[str]] | None = None,
 ) -> Tables:
-    """The ratings, trust and items columns as the core takes them; None for a source left out."""
+    """The ratings, trust and items columns as the core takes them; None for a source left out.
+
+    In a job of several processes, `other_ids` is as in `join_spellings`.
+    """
     text: dict[str, Any] = {"time_format": time_format, "encoding": encoding}
     tables = (
-        None if ratings is None else read_records(ratings, RATINGS, columns, **text),
-        None if trust is None else read_records(trust, TRUST, trust_columns, **text),
+        read_records(ratings, RATINGS, columns, **text) if has_rows_here(ratings) else None,
+        read_records(trust, TRUST, trust_columns, **text) if has_rows_here(trust) else None,
         None if items is None else read_items(items, item_columns, encoding),
     )
     given = zip((ratings, trust, items), tables, strict=True)
-    files = [table for source, table in given if table and isinstance(source, str | os.PathLike)]
+    files = [table for source, table in given if table and names_files(source)]
     for roles in (("user", "truster", "trustee"), ("item",)):
-        join_spellings([(table, role) for table in files for role in roles if role in table])
+        ids = [(table, role) for table in files for role in roles if role in table]
+        join_spellings(ids, other_ids)
     return tables
 
 
-def _period_option(period: Any, ratings: dict[str, Any]) -> Any:
+def period_option(period: Any, ratings: dict[str, Any] | None) -> Any:
+    """The `period` of `load` as the core takes it."""
     if period is None or isinstance(period, str):
         return period
     if not isinstance(period, Iterable):
@@ -105,7 +111,7 @@ def _period_option(period: Any, ratings: dict[str, Any]) -> Any:
             raise ValueError(f"period must be a length such as '1y' or a list, not {period!r}")
         return int(period)
     cutoffs, unit = as_times(period)
-    times = ratings.get("time", [])
+    times = (ratings or {}).get("time", [])
     # As Unix seconds, 2010 and 20100101 both fall in 1970.
     if unit == "auto" and len(times) and 0 < cutoffs.max(initial=0) < 3e7 and times[0] > 3e8:
         raise ValueError(f"give cut-offs as dates, such as '2010-01-01', not as {cutoffs[0]}")

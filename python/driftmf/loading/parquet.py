@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import glob
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import duckdb
@@ -22,7 +25,10 @@ _INTEGERS = {
 
 
 class ParquetTable(RawTable):
-    def __init__(self, paths: list[Path], title: str) -> None:
+    """The rows of the files in turn, or one of several processes' even share of them."""
+
+    def __init__(self, paths: list[Path], title: str, process: int = 0, processes: int = 1) -> None:
+        self._first_row = 0
         self.title = title
         self._paths = paths
         self._connection = sql.connect()
@@ -31,23 +37,52 @@ class ParquetTable(RawTable):
         if len(keys) > 1:
             raise DataError(f"{title}: the files are not all partitioned by the same columns")
         with self._reading():
-            # By name, since parts may order their columns differently or widen their types.
-            # Folders such as date=2020-03-14 add a column, as text, since 007 is not 7.
-            # A view takes no parameters, so the paths are quoted.
-            literals = ", ".join("'" + _literal(path).replace("'", "''") + "'" for path in paths)
-            files = self._connection.sql(
-                f"FROM read_parquet([{literals}], union_by_name = true, "
-                f"hive_types_autocast = false, hive_partitioning = {bool(self._partition_names)})"
-            )
+            files = self._connection.sql(own := self._select(paths))
             self.names = list(files.columns)
             self.width = len(self.names)
             self._types = list(map(str, files.types))
             files.create_view("files")
+            if processes > 1:
+                own = self._select_share(process, processes)
+            self._connection.sql(own).create_view("own")
             aliases = ", ".join(f"c{i}" for i in range(self.width))
-            self._connection.execute(f"CREATE VIEW source({aliases}) AS FROM files")
+            self._connection.execute(f"CREATE VIEW source({aliases}) AS FROM own")
+
+    def _select(self, paths: list[Path]) -> str:
+        # By name, since parts may order their columns differently or widen their types.
+        # Folders such as date=2020-03-14 add a column, as text, since 007 is not 7.
+        # A view takes no parameters, so the paths are quoted.
+        literals = ", ".join("'" + _literal(path).replace("'", "''") + "'" for path in paths)
+        return (
+            f"FROM read_parquet([{literals}], union_by_name = true, "
+            f"hive_types_autocast = false, hive_partitioning = {bool(self._partition_names)})"
+        )
+
+    def _select_share(self, process: int, processes: int) -> str:
+        starts = self._file_starts
+        begin, end = (starts[-1] * at // processes for at in (process, process + 1))
+        self._first_row = begin
+        head: list[str] = []
+        whole: list[Path] = []
+        tail: list[str] = []
+        for path, (start, stop) in zip(self._paths, pairwise(starts), strict=True):
+            if begin <= start < stop <= end:
+                whole.append(path)
+            elif (rows := min(stop, end) - max(start, begin)) > 0:
+                cut = f"{self._select([path])} LIMIT {rows} OFFSET {max(begin - start, 0)}"
+                (head if start < begin else tail).append(cut)
+        # The first part has no rows, and gives the columns and types of all files.
+        parts = ["FROM files LIMIT 0", *head, *([self._select(whole)] if whole else []), *tail]
+        return " UNION ALL BY NAME ".join(f"({part})" for part in parts)
+
+    @cached_property
+    def _file_starts(self) -> list[int]:
+        query = "SELECT count(*) FROM read_parquet(?)"
+        counts = (int(sql.fetch(self._connection, query, _literal(p))[0]) for p in self._paths)
+        return [0, *accumulate(counts)]
 
     def sample(self) -> list[list[str]]:
-        query = f"SELECT coalesce(COLUMNS(*)::VARCHAR, '') FROM source LIMIT {SAMPLE_ROWS}"
+        query = f"SELECT coalesce(COLUMNS(*)::VARCHAR, '') FROM files LIMIT {SAMPLE_ROWS}"
         with self._reading():
             return list(map(list, self._connection.execute(query).fetchall()))
 
@@ -56,13 +91,9 @@ class ParquetTable(RawTable):
             return {position: self._column(position, use) for position, use in wanted.items()}
 
     def locate(self, row: int) -> tuple[str, str]:
-        for path in self._paths:
-            query = "SELECT count(*) FROM read_parquet(?)"
-            count = int(sql.fetch(self._connection, query, _literal(path))[0])
-            if row < count:
-                break
-            row -= count
-        return f"{path}, row {row} (counting from 0)", ""
+        row += self._first_row
+        file = min(bisect_right(self._file_starts, row), len(self._paths)) - 1
+        return f"{self._paths[file]}, row {row - self._file_starts[file]} (counting from 0)", ""
 
     def _column(self, position: int, use: Use) -> Column:
         name, kind = f"c{position}", self._types[position]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import errno
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from driftmf._core import DataError
 from driftmf.loading.memory import MemoryTable, open_memory
@@ -18,13 +18,55 @@ _SPREADSHEETS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _ARCHIVES = {".zip", ".tar", ".tgz", ".7z", ".rar", ".zst"}
 
 
+class Part(NamedTuple):
+    """What one of several processes reads of a source."""
+
+    source: Any
+    process: int = 0
+    processes: int = 1
+
+
+def names_files(source: Any) -> bool:
+    return bool(_names(source))
+
+
+def has_rows_here(source: Any) -> bool:
+    """Processes share out Parquet files, and leave other files to the first of them."""
+    source, process, _ = _as_part(source)
+    if process > 0 and names_files(source):
+        return _all_parquet([path for name in _names(source) for path in _expand(name)])
+    return source is not None
+
+
 def open_table(source: Any, schema: Schema, columns: Columns | None, encoding: str) -> RawTable:
+    source, process, processes = _as_part(source)
+    if not (names := _names(source)):
+        return _open_object(source, schema, f"the {schema.title} table")
+    paths = [path for name in names for path in _expand(name)]
+    title = str(names[0]) if len(names) == 1 else f"{names[0]} and the other files"
+    if _all_parquet(paths):
+        from driftmf.loading.parquet import ParquetTable
+
+        return ParquetTable(paths, title, process, processes)
+    return _open_paths(paths, title, schema, columns, encoding)
+
+
+def _as_part(source: Any) -> Part:
+    return source if isinstance(source, Part) else Part(source)
+
+
+def _names(source: Any) -> list[str | os.PathLike[str]]:
+    source = _as_part(source).source
     if isinstance(source, str | os.PathLike):
-        return _open_paths(_expand(source), str(source), schema, columns, encoding)
-    if isinstance(source, list | tuple) and source and isinstance(source[0], str | os.PathLike):
-        paths = [path for entry in source for path in _expand(entry)]
-        return _open_paths(paths, f"{source[0]} and the other files", schema, columns, encoding)
-    return _open_object(source, schema, f"the {schema.title} table")
+        return [source]
+    listed = (
+        isinstance(source, list | tuple) and source and isinstance(source[0], str | os.PathLike)
+    )
+    return list(source) if listed else []
+
+
+def _all_parquet(paths: list[Path]) -> bool:
+    return all(path.suffix.lower() in _PARQUET for path in paths)
 
 
 def _open_object(source: Any, schema: Schema, title: str) -> RawTable:
@@ -69,10 +111,6 @@ def _open_paths(
     def is_name(cell: str) -> bool:
         return len(cell) < 200 and (schema.knows(cell) or simplified(cell) in given_names)
 
-    if all(path.suffix.lower() in _PARQUET for path in paths):
-        from driftmf.loading.parquet import ParquetTable
-
-        return ParquetTable(paths, title)
     if len(paths) > 1:
         raise DataError(f"{title}: only Parquet files can be read several at a time")
     path, suffix = paths[0], paths[0].suffix.lower()

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import os
-from pathlib import Path
 from typing import Any, Literal, Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from driftmf import _core
+from driftmf.checkpoint import Checkpoint, FilePath, native_checkpoint, native_path
 from driftmf.data import Data, require_data
-from driftmf.loading import as_ids, as_times, read_tables
+from driftmf.loading import as_ids, optional_ids, optional_times, read_tables
 from driftmf.models.estimator import Estimator
-from driftmf.models.fitted import Explained, Fitted, Ranked
+from driftmf.models.fitted import Explained, Fitted, Ranked, recommend
 from driftmf.progress import progress
 
 Ratings = NDArray[np.float64]
@@ -24,29 +23,22 @@ class NotFittedError(ValueError, AttributeError):
     """The model was used before `fit`."""
 
 
-def optional_ids(ids: Any) -> _core._Ids | None:
-    return None if ids is None else as_ids(ids)
-
-
-def optional_times(time: Any) -> _core._Times:
-    return None if time is None else as_times(time)
-
-
-def native_path(path: str | os.PathLike[str]) -> bytes:
-    return os.fsencode(Path(path).expanduser())
-
-
 class Model(Estimator):
     """The base of all models. Ids are the caller's own: one, or a sequence or array of them."""
 
     threads: int
     _fitted: Fitted | None = None
 
-    def fit(self, data: Data) -> Self:
-        """Learn from loaded data. If this fails or is interrupted, an earlier fit stays."""
-        dataset = require_data(data)._dataset
+    def fit(self, data: Data, *, checkpoint: Checkpoint | FilePath | None = None) -> Self:
+        """Learn from loaded data. If this fails or is interrupted, an earlier fit stays.
+
+        With a `checkpoint` folder it writes its state there now and then, and the same call
+        later resumes from that, to the same result.
+        """
+        dataset, settings = require_data(data)._dataset, native_checkpoint(checkpoint)
         with progress() as report:
-            self._fitted = Fitted(_core.fit(self.method, dataset, self.get_params(), report))
+            core = _core.fit(self.method, dataset, self.get_params(), settings, report)
+        self._fitted = Fitted(core)
         return self
 
     def update(
@@ -118,9 +110,10 @@ class Model(Estimator):
         that marks the pairs whose user or item has no training rating.
         """
         core = self._threaded(self._state)
-        pairs = as_ids(users), as_ids(items), optional_times(time)
-        rating, fallback = core.predict(*pairs)
-        extras: list[Any] = [core.predict_spread(*pairs)] if return_std else []
+        rating, fallback, spread = core.predict(
+            as_ids(users), as_ids(items), optional_times(time), return_std
+        )
+        extras: list[Any] = [spread] if return_std else []
         if return_fallback:
             extras.append(fallback != 0)
         return (rating, *extras) if extras else rating
@@ -141,13 +134,9 @@ class Model(Estimator):
         """
         state = self._state
         asked = state.users if users is None else as_ids(users)
-        with progress() as report:
-            lists = self._threaded(state).recommend(
-                asked, k, exclude_seen, optional_ids(allow), optional_ids(deny), report
-            )
-        return Ranked(lists, {"user": asked}, "item", state.items)
+        return recommend(self._threaded(state), asked, state.items, k, allow, deny, exclude_seen)
 
-    def save(self, path: str | os.PathLike[str], *, serving_only: bool = False) -> None:
+    def save(self, path: FilePath, *, serving_only: bool = False) -> None:
         """Write the model to one file, which `load_model`, C and C++ all read.
 
         The file holds the training data. With `serving_only` it keeps only who rated what, and
@@ -291,7 +280,7 @@ def model_classes() -> dict[str, type[Model]]:
     return dict(Estimator._classes)
 
 
-def load_model(path: str | os.PathLike[str]) -> Model:
+def load_model(path: FilePath) -> Model:
     """Read a saved model. It runs no code from the file, and a damaged one raises `DataError`."""
     core = _core.load_model(native_path(path))
     model = model_classes()[core.method()](**core.options())

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from driftmf.loading import as_ids
-from driftmf.models.base import Model, optional_times
+from driftmf.loading import as_ids, optional_times
+from driftmf.models.base import Model
 
 
 class TSCMF(Model, method="tscmf"):

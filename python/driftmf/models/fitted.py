@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from driftmf import _core
 from driftmf.data import read_only
+from driftmf.loading import optional_ids
+from driftmf.progress import progress
 from driftmf.table import Table
 
 
@@ -66,6 +68,22 @@ class Explained(Table):
         rows = len(self.fallback)
         ids = {role: np.resize(id_array(column), rows) for role, column in pairs.items()}
         super().__init__(ids | parts)
+
+
+def recommend(
+    core: _core.Model | _core.ModelShard,
+    asked: _core._Ids,
+    items: NDArray[Any],
+    k: int,
+    allow: Any,
+    deny: Any,
+    exclude_seen: bool,
+) -> Ranked:
+    with progress() as report:
+        lists = core.recommend(
+            asked, k, exclude_seen, optional_ids(allow), optional_ids(deny), report
+        )
+    return Ranked(lists, {"user": asked}, "item", items)
 
 
 def id_array(column: _core._Ids) -> NDArray[Any]:

@@ -1,5 +1,6 @@
 #include "io/model_file/archive.hpp"
 
+#include <array>
 #include <atomic>
 #include <utility>
 
@@ -51,7 +52,7 @@ void Archive::transfer(const std::string& name, Type type, const Shape& expected
   }
   const std::span<std::byte> bytes = storage(placement.shape);
   require(matches(placement.shape, expected) && placement.bytes() == std::ssize(bytes), name);
-  if (!loading()) outgoing_[name] = {placement, bytes};
+  if (!loading()) outgoing_[name] = {placement, bytes, by_user_ && !expected.empty()};
 
   std::atomic<std::uint32_t> shares = 0;
   parallel_chunks(
@@ -88,7 +89,21 @@ std::int64_t Archive::offsets(const std::string& name, Buffer<std::int64_t>& sta
   if (optional && start.empty()) return 0;
   require(std::ssize(start) == owners + 1, name);
   require(start.front() == 0 && std::is_sorted(start.begin(), start.end()), name, "does not rise from 0");
+  if (by_user_ && !loading() && !context_.shards().alone()) {
+    auto& moved = scratch(start);
+    const std::int64_t before = context_.shards().before(start.back());
+    for (std::int64_t& offset : moved) offset += before;
+    unchecked_array(name, moved, kAny);
+    leave_last_row(name);
+  }
   return start.back();
+}
+
+void Archive::leave_last_row(const std::string& name) {
+  if (!by_user_ || loading() || context_.shards().is_last()) return;
+  Outgoing& array = outgoing_.at(name);
+  --array.placement.shape[0];
+  array.bytes = array.bytes.first(array.placement.bytes());
 }
 
 void Archive::matrix(const std::string& name, Matrix& matrix, std::int64_t rows, std::int64_t columns,
@@ -99,6 +114,20 @@ void Archive::matrix(const std::string& name, Matrix& matrix, std::int64_t rows,
     return bytes_of(matrix.values.data(), matrix.values.size());
   };
   transfer(name, Type::f32, {rows, columns}, storage, check(bounds));
+}
+
+void Archive::matrix_with_spare(const std::string& name, Matrix& matrix, std::int64_t ids) {
+  this->matrix(name, matrix, ids + 1, kAny);
+  leave_last_row(name);
+}
+
+void Archive::raw(const std::string& name, const std::function<std::span<std::byte>(std::int64_t)>& field) {
+  const auto storage = [&](Shape& shape) {
+    const std::span<std::byte> bytes = field(loading() ? shape[0] : kAny);
+    if (!loading()) shape[0] = std::ssize(bytes);
+    return bytes;
+  };
+  transfer(name, Type::u8, {kAny}, storage, {});
 }
 
 void Archive::vocabulary(const std::string& name, Vocabulary& ids) {
@@ -143,9 +172,41 @@ std::vector<std::string> Archive::names_under(const std::string& prefix) const {
 
 void Archive::finish_loading() const {
   if (!layout_.arrays.empty()) require(false, layout_.arrays.begin()->first, "does not belong in it");
+  compare_checksum(checksum_);
+}
+
+void Archive::compare_checksum(std::uint32_t found) const {
   std::uint32_t stored = 0;
   source_->read(layout_.checksum_offset, bytes_of(&stored, 1));
-  if (stored != checksum_) reject("its checksum does not match");
+  if (stored != found) reject("its checksum does not match");
+}
+
+void Archive::narrow(const std::string& name, Share rows) {
+  const auto found = layout_.arrays.find(name);
+  require(found != layout_.arrays.end(), name, "is missing");
+  Placement& array = found->second;
+  require(!array.shape.empty() && rows.end <= array.shape[0], name);
+  array.shape[0] = rows.begin;
+  array.offset += array.bytes();
+  array.shape[0] = rows.size();
+}
+
+void Archive::check_together() const {
+  const Share own = context_.shards().share(layout_.checksum_offset);
+  std::atomic<std::uint32_t> shares = 0;
+  PerThread<Buffer<std::byte>> steps(context_);
+  parallel_chunks(context_, own.size(), kStepBytes, [&](std::int64_t begin, std::int64_t end, int thread) {
+    steps[thread].resize(end - begin);
+    source_->read(own.begin + begin, steps[thread]);
+    shares ^= layout_.checksum_share(own.begin + begin, steps[thread]);
+  });
+  compare_checksum(joint_checksum(shares, context_.shards()));
+}
+
+std::uint32_t joint_checksum(std::uint32_t share, const Shards& shards) {
+  std::array checksum{share};
+  shards.sum(checksum, std::bit_xor{});
+  return checksum[0];
 }
 
 }  // namespace driftmf::model_file

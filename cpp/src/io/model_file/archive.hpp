@@ -44,6 +44,7 @@ inline Bounds<std::int32_t> below(std::int32_t count) { return {0, count - 1}; }
 struct Outgoing {
   Placement placement;
   std::span<const std::byte> bytes;
+  bool by_user = false;  ///< If so, these are one process's rows of it.
 };
 
 class Archive {
@@ -55,6 +56,14 @@ class Archive {
 
   [[nodiscard]] bool loading() const { return source_ != nullptr; }
   [[nodiscard]] const Context& context() const { return context_; }
+
+  /// If `holds`, the arrays that `fields` names have rows for this process's users alone.
+  template <class Fields>
+  void by_user(bool holds, const Fields& fields) {
+    const bool before = std::exchange(by_user_, holds);
+    fields();
+    by_user_ = before;
+  }
 
   template <class T>
   void number(const std::string& name, T& value, Bounds<T> bounds = {}) {
@@ -99,6 +108,11 @@ class Archive {
                        bool optional = false);
   void matrix(const std::string& name, Matrix& matrix, std::int64_t rows, std::int64_t columns,
               Bounds<float> bounds = kModest);
+  /// A row for each id, and a last one for unknown ids.
+  void matrix_with_spare(const std::string& name, Matrix& matrix, std::int64_t ids);
+  /// Bytes as they lie in memory. `field` gives that memory, at the size that it is asked for if that is not
+  /// negative.
+  void raw(const std::string& name, const std::function<std::span<std::byte>(std::int64_t)>& field);
   void vocabulary(const std::string& name, Vocabulary& ids);
   void options(const std::string& prefix, Options& options);
 
@@ -125,6 +139,10 @@ class Archive {
 
   /// After saving: every array by name.
   [[nodiscard]] const std::map<std::string, Outgoing>& outgoing() const { return outgoing_; }
+  /// Loading: makes an array seem to have only these rows. The checksum is then left to `check_together`.
+  void narrow(const std::string& name, Share rows);
+  /// Throws DataError unless the file's checksum matches. Each process reads a share of its bytes.
+  void check_together() const;
   /// After loading: throws DataError unless every array was read and the checksum matches.
   void finish_loading() const;
 
@@ -163,6 +181,9 @@ class Archive {
   void transfer(const std::string& name, Type type, const Shape& expected, const Storage& storage,
                 const Check& check);
   void option(const std::string& name, OptionValue& value);
+  /// Of an array whose last row is the first of the next process's part.
+  void leave_last_row(const std::string& name);
+  void compare_checksum(std::uint32_t found) const;
 
   const Context& context_;
   std::vector<std::shared_ptr<void>> scratch_;
@@ -170,6 +191,10 @@ class Archive {
   const Source* source_ = nullptr;
   Layout layout_;  // Arrays leave it as they are loaded.
   std::uint32_t checksum_ = 0;
+  bool by_user_ = false;
 };
+
+/// The checksum of a file, from each process's share of it.
+std::uint32_t joint_checksum(std::uint32_t share, const Shards& shards);
 
 }  // namespace driftmf::model_file

@@ -77,7 +77,7 @@ void rating_details(Archive& file, Data& data) {
 void trust_fields(Archive& file, Data& data) {
   Graph& graph = data.graph;
   const std::int32_t users = data.users.size();
-  const std::int64_t edges = file.offsets("trust.start", graph.start, users);
+  const std::int64_t edges = file.offsets("trust.start", graph.start, data.own_users());
   file.array("trust.trustee", graph.trustee, edges, below(users));
   file.array("trust.weight", graph.weight, edges);
   file.array("trust.period", graph.period, edges, any_period(data));
@@ -114,7 +114,7 @@ void attribute_fields(Archive& file, Attributes& attributes, std::int32_t items)
 
 }  // namespace
 
-void data_fields(Archive& file, Data& data, bool serving_only) {
+void frame_fields(Archive& file, Data& data) {
   file.vocabulary("users", data.users);
   file.vocabulary("items", data.items);
   period_fields(file, data.periods);
@@ -123,14 +123,20 @@ void data_fields(Archive& file, Data& data, bool serving_only) {
   file.number("ratings.highest", data.statistics.highest, {data.statistics.lowest, kFloats.highest});
   file.number("ratings.mean", data.statistics.mean, kFloats);
   file.number("ratings.deviation", data.statistics.deviation, {0, kFloats.highest});
-  const std::int64_t rows = file.offsets("ratings.start", data.ratings.start, data.users.size());
-  file.require(rows > 0, "ratings.item", "is empty");
-  file.array("ratings.item", data.ratings.item, rows, below(data.items.size()));
   file.array("items.ratings", data.item_count, data.items.size(), {.lowest = 0});
-  if (serving_only) return;
+}
 
-  rating_details(file, data);
-  trust_fields(file, data);
+void data_fields(Archive& file, Data& data, bool serving_only) {
+  frame_fields(file, data);
+  file.by_user(true, [&] {
+    const std::int64_t rows = file.offsets("ratings.start", data.ratings.start, data.own_users());
+    file.require(file.context().shards().any(rows > 0), "ratings.item", "is empty");
+    file.array("ratings.item", data.ratings.item, rows, below(data.items.size()));
+    if (serving_only) return;
+    rating_details(file, data);
+    trust_fields(file, data);
+  });
+  if (serving_only) return;
   attribute_fields(file, data.attributes, data.items.size());
   file.number("cleaning.merged_ratings", data.cleaning.merged_ratings, kCounts);
   file.number("cleaning.merged_edges", data.cleaning.merged_edges, kCounts);

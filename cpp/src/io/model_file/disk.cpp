@@ -41,7 +41,8 @@ fs::path unless_irregular(const fs::path& path) {
   return path;
 }
 
-/// Follows links, so that saving through one replaces the file and keeps the link.
+}  // namespace
+
 fs::path resolved(const fs::path& path) {
   std::error_code error;
   fs::path target = fs::absolute(path, error);
@@ -49,8 +50,6 @@ fs::path resolved(const fs::path& path) {
   if (error) throw FileError(error.value(), path.string());
   return target;
 }
-
-}  // namespace
 
 OpenFile::OpenFile(const fs::path& path, int flags, unsigned mode, fs::path shown)
     : shown_(std::move(shown)),
@@ -97,9 +96,9 @@ void OpenFile::copy_access(const fs::path& other) const {
   ::fchmod(descriptor_, status.st_mode & (same_group ? 0777U : 0707U));
 }
 
-Replacement::Replacement(const fs::path& path)
+Replacement::Replacement(const fs::path& path, std::string_view draft_prefix)
     : target_(resolved(path)),
-      draft_(target_.parent_path() / concat(".driftmf-", ::getpid(), "-", std::random_device()(), ".tmp")),
+      draft_(target_.parent_path() / concat(draft_prefix, ::getpid(), "-", std::random_device()(), ".tmp")),
       replaces_(regular_file_exists(path)),
       file_(draft_, O_WRONLY | O_CREAT | O_EXCL, replaces_ ? 0600 : 0666, path) {}
 

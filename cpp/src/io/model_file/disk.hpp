@@ -5,6 +5,10 @@
 #include <cstdint>
 #include <filesystem>
 #include <span>
+#include <string_view>
+
+#include "driftmf/error.hpp"
+#include "io/model_file/layout.hpp"
 
 namespace driftmf::model_file {
 
@@ -32,10 +36,26 @@ class OpenFile {
   int descriptor_;
 };
 
+/// Runs read(source) on a file, and names that in any complaint about its content.
+template <class Read>
+auto read_file(const std::string& path, const Read& read) {
+  const OpenFile file(path);
+  try {
+    return read(Source{file.size(), [&](std::int64_t offset, auto into) { file.read(offset, into); }});
+  } catch (const DataError& error) {
+    throw DataError(path + ": " + error.what());
+  }
+}
+
+/// Follows links, so that saving through one replaces the file and keeps the link.
+std::filesystem::path resolved(const std::filesystem::path& path);
+
+inline constexpr std::string_view kDraftPrefix = ".driftmf-";
+
 /// A new file that takes the place of `path` in one step, or else leaves it as it was.
 class Replacement {
  public:
-  explicit Replacement(const std::filesystem::path& path);
+  Replacement(const std::filesystem::path& path, std::string_view draft_prefix);
   ~Replacement();
   Replacement(const Replacement&) = delete;
   Replacement& operator=(const Replacement&) = delete;

@@ -10,10 +10,15 @@ namespace driftmf::model_file {
 /// Ratings, and differences of them.
 inline constexpr Bounds<double> kFloats{2.0 * Bounds<float>().lowest, 2.0 * Bounds<float>().highest};
 
+/// The part of the data that every process holds whole.
+void frame_fields(Archive& file, Data& data);
 void data_fields(Archive& file, Data& data, bool serving_only);
 
 /// Saving, `serving_only` leaves out what only an update needs. Loading, it is ignored.
 void model_fields(Archive& file, Fitted& fitted, bool serving_only);
+
+/// Loads only what `recommend` reads, for an even share of the users. It is no model for any other use.
+void load_list_fields(Archive& file, Fitted& fitted);
 
 /// Whether `key(entry)` rises strictly within each row of a CSR.
 template <class Key>

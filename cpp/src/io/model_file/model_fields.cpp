@@ -24,7 +24,7 @@ void daily_fields(Archive& file, const std::string& name, Track::Daily& daily, s
 }
 
 void track_fields(Archive& file, const std::string& name, Track& track, std::int64_t ids, const Data& data) {
-  file.matrix(name + ".next", track.next, ids + 1, kAny);
+  file.matrix_with_spare(name + ".next", track.next, ids);
   const std::int64_t width = track.next.columns;
   file.require(width >= 1 && width <= 2 * kMaxRank, name + ".next");
 
@@ -56,47 +56,62 @@ void sparse_fields(Archive& file, const std::string& name, SparseRows& matrix, s
   file.column(name + ".weight", matrix.entries, &Entry::weight, entries);
 }
 
-void neighbour_fields(Archive& file, const std::string& name, Neighbours& neighbours, const Data& data) {
+/// `own_users` have rows in the tables that go by user.
+void neighbour_fields(Archive& file, const std::string& name, Neighbours& neighbours, std::int32_t own_users,
+                      const Data& data) {
   if (!file.has(name, !neighbours.empty())) return;
   const std::int32_t users = data.users.size();
   const std::int32_t items = data.items.size();
-  sparse_fields(file, name + ".picks", neighbours.picks, users);
+  file.by_user(true, [&] {
+    sparse_fields(file, name + ".picks", neighbours.picks, own_users);
+    sparse_fields(file, name + ".trustees", neighbours.trustees, own_users);
+  });
   sparse_fields(file, name + ".fans", neighbours.fans, items);
-  sparse_fields(file, name + ".trustees", neighbours.trustees, users);
   file.array(name + ".user_mass", neighbours.user_mass, users);
   file.array(name + ".item_mass", neighbours.item_mass, items);
   file.number(name + ".total_mass", neighbours.total_mass);
   file.number(name + ".similar_weight", neighbours.similar_weight);
   file.number(name + ".trusted_weight", neighbours.trusted_weight);
-  file.require(neighbours.is_sound(users, items), name, "is out of range");
+  file.require(neighbours.is_sound(own_users, users, items), name, "is out of range");
 }
 
-void scorer_fields(Archive& file, const std::string& name, Scorer& scorer, const Data& data) {
-  const std::int32_t users = data.users.size();
-  const std::int32_t items = data.items.size();
-  track_fields(file, name + ".users", scorer.users, users, data);
-  track_fields(file, name + ".items", scorer.items, items, data);
-  const std::int64_t width = scorer.users.next.columns;
-  file.require(scorer.items.next.columns == width, name + ".items.next");
+/// What turns the forecast vectors into a score.
+void score_fields(Archive& file, const std::string& name, Scorer& scorer) {
+  file.require(scorer.rank() >= 0 && scorer.items.next.columns == scorer.users.next.columns,
+               name + ".items.next");
   file.array(name + ".level", scorer.level, kAny, kModest);
   file.require(!scorer.level.empty(), name + ".level");
   file.choice(name + ".link", scorer.link, Link::logistic);
   file.number(name + ".offset", scorer.offset, kFloats);
   file.number(name + ".unit", scorer.unit, kFloats);
   file.number(name + ".hidden_factors", scorer.hidden_factors, {0, scorer.rank()});
-  neighbour_fields(file, name + ".neighbours", scorer.neighbours, data);
+}
 
-  Matrix& social = scorer.user_social;
-  file.matrix(name + ".user_social", social, kAny, kAny);
-  file.require(social.empty() || (social.rows >= users && social.columns == width), name + ".user_social");
+void scorer_fields(Archive& file, const std::string& name, Scorer& scorer, const Data& data) {
+  const std::int32_t users = data.own_users();
+  const std::int32_t items = data.items.size();
+  file.by_user(true, [&] {
+    track_fields(file, name + ".users", scorer.users, users, data);
+    Matrix& social = scorer.user_social;
+    file.matrix(name + ".user_social", social, kAny, kAny);
+    file.require(social.empty() || (social.rows >= users && social.columns == scorer.users.next.columns),
+                 name + ".user_social");
+  });
+  track_fields(file, name + ".items", scorer.items, items, data);
+  score_fields(file, name, scorer);
+  neighbour_fields(file, name + ".neighbours", scorer.neighbours, users, data);
   file.array(name + ".item_trend", scorer.item_trend, kAny, kModest);
   file.require(scorer.item_trend.empty() || std::ssize(scorer.item_trend) >= items, name + ".item_trend");
 }
 
 /// A method's own matrices. It checks their shapes itself, through stored_matrix.
-void named_fields(Archive& file, const std::string& prefix, NamedMatrices& matrices) {
+void named_fields(Archive& file, const std::string& prefix, NamedMatrices& matrices,
+                  const Estimate& estimate) {
   for (const std::string& name : file.names_under(prefix)) matrices.try_emplace(name);
-  for (auto& [name, matrix] : matrices) file.matrix(prefix + name, matrix, kAny, kAny, {});
+  for (auto& named : matrices) {
+    file.by_user(estimate.by_user.contains(named.first),
+                 [&] { file.matrix(prefix + named.first, named.second, kAny, kAny, {}); });
+  }
 }
 
 void summary_fields(Archive& file, FitSummary& summary) {
@@ -126,8 +141,32 @@ void model_fields(Archive& file, Fitted& fitted, bool serving_only) {
   } else if (file.has("rating.is_separate", fitted.rating != nullptr)) {
     scorer_fields(file, "rating", shared(file, fitted.rating), data);
   }
-  named_fields(file, "serving.", fitted.serving);
-  if (!serving_only) named_fields(file, "state.", fitted.state);
+  named_fields(file, "serving.", fitted.serving, fitted);
+  if (!serving_only) named_fields(file, "state.", fitted.state, fitted);
+}
+
+void load_list_fields(Archive& file, Fitted& fitted) {
+  file.check_together();
+  Data& data = shared(file, fitted.data);
+  frame_fields(file, data);
+  const std::int32_t users = data.users.size();
+  data.partition = Partition::balanced(Buffer<std::int64_t>(users, 1), file.context().shards());
+  const Share own{data.first_user(), data.first_user() + data.own_users()};
+
+  Buffer<std::int64_t> start;
+  file.offsets("ratings.start", start, users);
+  for (std::int64_t user = own.begin; user <= own.end; ++user)
+    data.ratings.start.push_back(start[user] - start[own.begin]);
+  file.narrow("ratings.item", {start[own.begin], start[own.end]});
+  file.array("ratings.item", data.ratings.item, data.ratings.start.back(), below(data.items.size()));
+
+  // Only in the last process is the spare row that of unknown users.
+  Scorer& scorer = shared(file, fitted.ranking);
+  file.narrow("ranking.users.next", {own.begin, own.end + 1});
+  file.matrix_with_spare("ranking.users.next", scorer.users.next, own.size());
+  file.matrix_with_spare("ranking.items.next", scorer.items.next, data.items.size());
+  score_fields(file, "ranking", scorer);
+  neighbour_fields(file, "ranking.neighbours", scorer.neighbours, users, data);  // Anyone may be a neighbour.
 }
 
 }  // namespace driftmf::model_file

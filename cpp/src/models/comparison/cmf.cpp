@@ -31,7 +31,7 @@ Estimate fit(const Data& data, const CmfOptions& options, const Context& context
   Scorer scorer = scale_ratings(data, options);
   Factors factors(data.ratings, pooled_knots(data, options, context), data.items.size(), scorer, options,
                   context);
-  FitSummary summary = run_epochs(options.plan("fitting CMF"), context,
+  FitSummary summary = run_epochs(options.plan("fitting CMF"), factors.fields(), context,
                                   [&](double rate) { return factors.step(rate, context); });
 
   scorer.items.next = to_scorer_rows(factors.items, 1, options, context);

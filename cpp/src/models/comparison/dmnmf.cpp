@@ -97,6 +97,7 @@ class Factorization {
   }
 
   [[nodiscard]] const Matrix& transition() const { return transition_; }
+  [[nodiscard]] Fields fields() { return Fields::of(users_, items_, transition_); }
 
  private:
   /// Zeros never move, so everything starts above zero.
@@ -287,8 +288,8 @@ class Factorization {
 Estimate fit(const Data& data, const DmnmfOptions& options, const Context& context) {
   Scorer scorer = scale_for(data, options);
   Factorization factorization(data, scorer, options, context);
-  FitSummary summary = run_epochs({"fitting DMNMF", options.epochs, options.tol}, context,
-                                  [&](double /*rate*/) { return factorization.sweep(); });
+  FitSummary summary = run_epochs({"fitting DMNMF", options.epochs, options.tol}, factorization.fields(),
+                                  context, [&](double /*rate*/) { return factorization.sweep(); });
   factorization.finish(scorer);
   Estimate estimate = with_scorer(std::move(scorer), std::move(summary));
   keep_transition(estimate, factorization.transition());

@@ -49,8 +49,8 @@ Matrix fit_periods(const Data& data, const Knots& knots, StaticFit& start, const
                          scale.offset, scale.unit},
                         options.seed, context);
   const kernels::SgdTerm term = rating_term(rows, start.items, options);
-  run_epochs({"fitting TMF's periods", options.period_epochs, 0, options.period_learning_rate, 0}, context,
-             [&](double rate) { return grid.step(term, rate, context); });
+  run_epochs({"fitting TMF's periods", options.period_epochs, 0, options.period_learning_rate, 0},
+             Fields::of(rows), context, [&](double rate) { return grid.step(term, rate, context); });
   return rows;
 }
 

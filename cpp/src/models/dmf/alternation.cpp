@@ -30,7 +30,7 @@ class Alternation {
         priors_(state.priors),
         items_(job, all_rows(job.data.items.size()), state),
         users_(job, graph, state),
-        everyone_(all_rows(job.data.users.size())),
+        everyone_(all_rows(job.data.own_users())),
         sample_(sample_users(job)),
         taste_{priors_.taste, priors_.taste.size()},
         bias_{priors_.user_bias, priors_.user_bias.size()},
@@ -44,6 +44,8 @@ class Alternation {
     if (options_.biases) users_.centre_biases();
     return squared_error * priors_.unit * priors_.unit;
   }
+
+  [[nodiscard]] Fields fields() { return Fields::of(state_.fields(), taste_, bias_); }
 
   void finish() {
     if (options_.biases) items_.learn_newcomers();
@@ -87,7 +89,7 @@ class Alternation {
       learn(survey.biases, weighs_graph, bias_, priors_.social_bias);
       if (options_.learns_process())
         priors_.user_bias = bias_.alone.resized(bias_.alone.size() * bias_.widening);
-      priors_.new_user = newcomer_offset(first_sightings(survey.biases), job_.shards);
+      priors_.new_user = newcomer_offset(first_sightings(survey.biases), job_.shards());
     }
     if (options_.learns_factors() && epoch < scale_epoch(options_)) return survey.squared_error;
     learn(survey.tastes, weighs_graph, taste_, priors_.social_taste);
@@ -100,8 +102,7 @@ class Alternation {
   }
 
   void learn(const Series& series, bool weighs_graph, Learned& learned, double& social) const {
-    const ProcessSearch search{state_.elapsed, learned.expected_size, options_.drifts(), job_.shards,
-                               job_.context};
+    const ProcessSearch search{state_.elapsed, learned.expected_size, options_.drifts(), job_.context};
     if (options_.learns_process()) improve_process(series, search, learned.alone);
     if (!weighs_graph) return;
     const SocialPrior prior = learn_social_prior(series, search, learned.alone, options_.learns_process());
@@ -136,7 +137,9 @@ FitSummary alternate(const Job& job, const SocialGraph& graph, State& state) {
   Alternation alternation(job, graph, state);
   std::vector<double>& errors = summary.objective;
   summary.stop_reason = concat("ran all ", options.epochs, " epochs");
-  for (int epoch = 0; epoch < options.epochs && !summary.converged; ++epoch) {
+  const Stage stage(job.context, "fitting DMF", Fields::of(errors, alternation.fields()));
+  for (auto epoch = static_cast<int>(errors.size()); epoch < options.epochs && !summary.converged; ++epoch) {
+    stage.reached();
     job.context.report("fitting DMF", epoch, options.epochs);
     errors.push_back(alternation.run_epoch(epoch));
     // Over two epochs, as one can be a turning point.

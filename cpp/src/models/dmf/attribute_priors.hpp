@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "base/stage.hpp"
 #include "data/attributes.hpp"
 
 namespace driftmf::dmf {
@@ -32,6 +33,8 @@ class AttributePriors {
 
   /// Takes over the effects learned on `old` attributes. Returns false if the columns are not the same.
   bool adopt(const Attributes& old, const Matrix& old_effects, const Matrix& old_scales);
+
+  [[nodiscard]] Fields fields() { return Fields::of(effects, ridge_); }
 
   /// A row for each category of each column, then one for each number. Its coordinates are the factors,
   /// the bias, and what the forecast adds to the bias of an item that has no rating yet.

@@ -45,7 +45,7 @@ void learn_noise_curve(const Job& job, State& state) {
                         });
                       }
                     });
-  job.shards.sum(sums);
+  job.shards().sum(sums);
   for (int point = 0; point < kPoints; ++point) {
     state.noise_curve.values[point] =
         static_cast<float>((sums[point] + kPriorRatings) / (sums[kPoints + point] + kPriorRatings));
@@ -54,7 +54,7 @@ void learn_noise_curve(const Job& job, State& state) {
 
 void learn_user_noise(const Job& job, RowList users, State& state) {
   constexpr double kPriorRatings = 20;
-  if (state.user_noise.empty()) state.user_noise = Matrix(job.data.users.size(), 1);
+  if (state.user_noise.empty()) state.user_noise = Matrix(job.data.own_users(), 1);
   parallel_each(job.context, std::ssize(users), kUsersPerTask, [&](std::int64_t n) {
     double squares = kPriorRatings;
     double expected = kPriorRatings;
@@ -70,7 +70,7 @@ void learn_user_noise(const Job& job, RowList users, State& state) {
 
 double mean_squared_error(const Job& job, const Ratings& ratings, const State& state) {
   const double squares =
-      parallel_sum(job.context, job.data.users.size(), kUsersPerTask,
+      parallel_sum(job.context, job.data.own_users(), kUsersPerTask,
                    [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
                      double sum = 0;
                      for (std::int64_t user = begin; user < end; ++user) {
@@ -80,8 +80,8 @@ double mean_squared_error(const Job& job, const Ratings& ratings, const State& s
                      }
                      return sum;
                    });
-  return job.shards.total(squares) * std::pow(state.priors.unit, 2) /
-         std::max(1.0, job.shards.total(static_cast<double>(ratings.size())));
+  return job.shards().total(squares) * std::pow(state.priors.unit, 2) /
+         std::max(1.0, job.shards().total(static_cast<double>(ratings.size())));
 }
 
 }  // namespace driftmf::dmf

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/random.hpp"
+#include "data/sharding.hpp"
 #include "data/split.hpp"
 #include "models/dmf/alternation.hpp"
 #include "models/dmf/dmf.hpp"
@@ -65,8 +66,7 @@ Trial run_trial(const std::shared_ptr<const Data>& train, const Data& test, DmfO
   constexpr std::int64_t kManyRatings = 300'000;
   constexpr int kShortTrial = 8;
   if (train->ratings.size() > kManyRatings) options.epochs = std::min(options.epochs, kShortTrial);
-  const Shards shards;
-  const Job job{*train, options, shards, context};
+  const Job job{*train, options, context};
   const SocialGraph graph = social_graph(job);
   State state = starting_state(job);
   alternate(job, graph, state);
@@ -97,16 +97,19 @@ double advantage(const Data& test, const Trial& holder, const Trial& challenger)
 
 }  // namespace
 
-DmfOptions choose_options(const Data& data, DmfOptions base, const Context& context) {
+DmfOptions choose_options(const Data& data, DmfOptions base, const Context& together) {
   constexpr double kTasteThatMatters = 0.03;
-  const bool graph_is_open = !base.social && data.graph.size() > 0;
+  const bool graph_is_open = !base.social && together.shards().any(data.graph.size() > 0);
   const bool rank_is_open = base.rank == DmfOptions().rank;
-  const std::int64_t size = data.ratings.size();
+  const std::int64_t size = together.shards().total(data.ratings.size());
   if (!data.has_ratings || !base.learns_factors() || (!graph_is_open && !rank_is_open) ||
       size < 5 * kFewestTestRows || size > kMostRatings) {
     return base;
   }
-  DataSplit split = hold_out(data, base, context);
+  // Data this small fits in any process, so each makes the same trials by itself.
+  const Context context = together.alone();
+  DataSplit split = together.shards().alone() ? hold_out(data, base, context)
+                                              : hold_out(gathered(data, together.shards()), base, context);
   const auto train = std::make_shared<const Data>(std::move(split.train));
   Trial best = run_trial(train, split.test, base, context);
   const auto challenge = [&](const DmfOptions& options, double margin) {

@@ -28,8 +28,7 @@ void note_solve(const SolveReport& report, const DmfOptions& options, FitSummary
 
 Estimate fit(const Data& data, const DmfOptions& options, const Context& context) {
   options.check();
-  const Shards shards;
-  const Job job{data, options, shards, context};
+  const Job job{data, options, context};
   State state = starting_state(job);
   const SocialGraph graph = social_graph(job);
   if (options.factorization == "shared" || options.factors_by_period()) factorize_statically(job, state);
@@ -39,7 +38,7 @@ Estimate fit(const Data& data, const DmfOptions& options, const Context& context
     note_solve(UserSide(job, graph, state).solve(), options, summary);
   }
   learn_noise_curve(job, state);
-  learn_user_noise(job, all_rows(data.users.size()), state);
+  learn_user_noise(job, all_rows(data.own_users()), state);
   if (summary.objective.empty()) summary.objective.push_back(mean_squared_error(job, data.ratings, state));
   return publish(job, graph, std::move(state), std::move(summary));
 }
@@ -51,7 +50,7 @@ double memory(const Data& data, const DmfOptions& options) {
   double state_vectors = 5;
   if (options.uses_lbfgs()) state_vectors = 4 * kLbfgsHistory + 14;
   if (options.loss == "huber" || options.process_loss == "huber") state_vectors += 3;
-  const double for_users = data.users.size() * (periods * (state_vectors * width + 1) + 4 * width);
+  const double for_users = data.own_users() * (periods * (state_vectors * width + 1) + 4 * width);
   const double for_items = items * (3 * periods + width * (options.factors_by_period() ? periods + 2 : 5));
   const double for_ratings = static_cast<double>(data.ratings.size()) * (options.loss == "huber" ? 6.5 : 4.5);
   const double threads = options.threads > 0 ? options.threads : Context().threads();
@@ -68,6 +67,7 @@ Method dmf_method() {
       make_method("dmf", "Smooths each user's trajectory through time and across the trust graph.", dmf::fit,
                   dmf::memory);
   method.paper = dmf::paper_options();
+  method.shards = true;
   method.update = [](const Fitted& old, const Data& merged, const Change& change, const Context& context) {
     return dmf::update(old, merged, change, parse_options<dmf::DmfOptions>(old.options), context);
   };

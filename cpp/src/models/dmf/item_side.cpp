@@ -88,8 +88,8 @@ void ItemSide::gather() {
     sums[thread].resize(2L * state_.periods());
     gather_item(row, sums[thread].data());
   });
-  job_.shards.sum(biases_.precision.values);
-  job_.shards.sum(biases_.force.values);
+  job_.shards().sum(biases_.precision.values);
+  job_.shards().sum(biases_.force.values);
 }
 
 void ItemSide::learn_bias_effects() {
@@ -126,8 +126,8 @@ void ItemSide::learn_bias_process() {
     std::copy_n(biases_.precision.row(drawn[n]), state_.periods(), sample.precision.row(n));
     std::copy_n(biases_.force.row(drawn[n]), state_.periods(), sample.force.row(n));
   }
-  const Shards alone;
-  improve_process(sample, {state_.elapsed, kItemBiasSize, job_.options.drifts(), alone, job_.context},
+  const Context alone = job_.context.alone();  // Every process has all items.
+  improve_process(sample, {state_.elapsed, kItemBiasSize, job_.options.drifts(), alone},
                   state_.priors.item_bias);
 }
 
@@ -203,22 +203,19 @@ void ItemSide::fit_factors(double stride) {
   measurements.other_stride = measurements.period_stride * state_.periods();
   measurements.width = rank;
   const std::vector<double>& ridge = state_.priors.item_ridge;
+  PerThread<std::vector<float>> priors(job_.context, std::vector<float>(rank));
   regress_rows(
-      measurements, std::ssize(items_), ridge, job_.shards, job_.context,
-      [&](std::int64_t row, double* equations) {
-        float* variance = state_.item_variance.row(items_[row]);
-        if (!state_.attributes.empty()) {
-          float* prior = variance;  // Borrowed.
-          std::fill_n(prior, rank, 0.0F);
-          state_.attributes.add_mean(items_[row], 0, rank, prior);
-          for (int j = 0; j < rank; ++j) equations[kernels::triangle_size(rank) + j] += ridge[j] * prior[j];
-        }
-        for (int j = 0; j < rank; ++j)
-          variance[j] = 1 / static_cast<float>(ridge[j] + equations[kernels::triangle_size(j + 1) - 1]);
+      measurements, std::ssize(items_), ridge, job_.context,
+      [&](std::int64_t row, double* targets, int thread) {
+        if (state_.attributes.empty()) return;
+        std::ranges::fill(priors[thread], 0.0F);
+        state_.attributes.add_mean(items_[row], 0, rank, priors[thread].data());
+        for (int j = 0; j < rank; ++j) targets[j] += ridge[j] * priors[thread][j];
       },
-      [&](std::int64_t row, const double* solution) {
+      [&](std::int64_t row, const float* solution, const float* variance) {
         float* design = state_.item_design.row(items_[row]);
-        for (int j = 0; j < rank; ++j) design[j] += static_cast<float>(stride * (solution[j] - design[j]));
+        for (int j = 0; j < rank; ++j) design[j] += static_cast<float>(stride) * (solution[j] - design[j]);
+        std::copy_n(variance, rank, state_.item_variance.row(items_[row]));
       });
 }
 

@@ -121,7 +121,7 @@ std::vector<double> score(const Series& series, const ProcessSearch& search,
                       for (std::size_t c = 0; c < candidates.size(); ++c)
                         sums[c] = block.log_likelihood(steps[c], candidates[c].social);
                     });
-  search.shards.sum(scores);
+  search.context.shards().sum(scores);
   for (std::size_t c = 0; c < candidates.size(); ++c) scores[c] += log_prior(candidates[c].process, search);
   return scores;
 }
@@ -198,7 +198,7 @@ SocialPrior learn_social_prior(const Series& series, const ProcessSearch& search
     degrees += degree;
     linked_series += degree > 0 ? 1 : 0;
   }
-  search.shards.sum(sums);
+  search.context.shards().sum(sums);
   if (degrees == 0) return {};
   const double unit = linked_series / degrees / static_cast<double>(series.degree.columns) /
                       prior_variance(transitions(alone.process, search.elapsed));

@@ -5,8 +5,8 @@
 #include <span>
 
 #include "base/buffer.hpp"
+#include "base/parallel.hpp"
 #include "models/dmf/process.hpp"
-#include "models/dmf/shards.hpp"
 
 namespace driftmf::dmf {
 
@@ -24,8 +24,7 @@ struct ProcessSearch {
   std::span<const double> elapsed;
   double expected_size = 0;  ///< Centres a weak prior, which decides where the data cannot.
   bool drifts = true;        ///< If not, only the spread is learned.
-  const Shards& shards;      ///< The processes that each hold some of the series.
-  const Context& context;
+  const Context& context;    ///< Each of its processes holds some of the series.
 };
 
 /// A process of this size, in the shape that learning starts from.

@@ -12,19 +12,6 @@
 namespace driftmf::dmf {
 namespace {
 
-/// In the order of the stored array. The scorer keeps the offset and unit.
-std::vector<double*> numbers_of(Priors& priors) {
-  std::vector<double*> numbers{&priors.noise,       &priors.social_taste,    &priors.social_bias,
-                               &priors.new_user,    &priors.new_item,        &priors.ratings,
-                               &priors.bias_design, &priors.normalizes_graph};
-  for (Process* process : {&priors.taste, &priors.user_bias, &priors.item_bias}) {
-    numbers.insert(numbers.end(), {&process->spread, &process->acceleration, &process->walk,
-                                   &process->transient, &process->damping});
-  }
-  for (double& ridge : priors.item_ridge) numbers.push_back(&ridge);
-  return numbers;
-}
-
 Matrix matrix_of(std::int64_t columns, std::span<const float> values) {
   Matrix matrix(std::ssize(values) / columns, columns);
   std::copy(values.begin(), values.end(), matrix.values.begin());
@@ -47,7 +34,7 @@ struct Forecast {
 };
 
 Track user_track(const Job& job, State& state) {
-  const std::int64_t users = job.data.users.size();
+  const std::int64_t users = job.data.own_users();
   const int rank = state.rank();
   const Forecast taste(state.priors.taste, state.elapsed.back(), job.options.drifts());
   const Forecast bias(state.priors.user_bias, state.elapsed.back(), job.options.drifts());
@@ -176,10 +163,12 @@ Estimate publish(const Job& job, const SocialGraph& graph, State state, FitSumma
 
   publish_spread(state, estimate.serving);
   std::vector<float> numbers;
-  for (const double* number : numbers_of(state.priors)) numbers.push_back(static_cast<float>(*number));
+  for (const double* number : state.priors.numbers()) numbers.push_back(static_cast<float>(*number));
   estimate.serving[kPriorsArray] = matrix_of(std::ssize(numbers), numbers);
   estimate.serving[kVelocityArray] = std::move(state.users.velocity);
   estimate.serving[kLinkScaleArray] = matrix_of(1, graph.link_scale());
+  estimate.by_user = {spread::kUserKnots, spread::kUserNext, spread::kUserNoise, kVelocityArray,
+                      kLinkScaleArray};
   estimate.state[kItemNotesArray] = std::move(state.item_notes);
   estimate.state[kEffectsArray] =
       state.attributes.empty() ? Matrix(0, state.width() + 1) : std::move(state.attributes.effects);
@@ -206,7 +195,7 @@ Priors published_priors(const Fitted& fitted) {
   const Scorer& scorer = published_scorer(fitted);
   Priors priors{
       .offset = scorer.offset, .unit = scorer.unit, .item_ridge = std::vector<double>(scorer.rank())};
-  const std::vector<double*> numbers = numbers_of(priors);
+  const std::vector<double*> numbers = priors.numbers();
   const float* stored = stored_matrix(fitted.serving, kPriorsArray, std::ssize(numbers), 1).row(0);
   for (double* number : numbers) *number = *stored++;
   for (const double ridge : priors.item_ridge) {

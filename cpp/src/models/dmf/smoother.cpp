@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/stage.hpp"
 #include "solvers/cg.hpp"
 
 namespace driftmf::dmf {
@@ -26,9 +27,9 @@ kernels::ChainSolve full_solve(const Buffer<float>& force, UserPaths& out) {
 
 }  // namespace
 
-Smoother::Smoother(SmootherProblem problem, const Shards& shards, const Context& context)
+Smoother::Smoother(SmootherProblem problem, const Context& context)
     : problem_(std::move(problem)),
-      shards_(shards),
+
       context_(context),
       entries_(problem_.users * problem_.periods * problem_.measurements.width),
       chains_{.periods = problem_.periods,
@@ -47,16 +48,11 @@ bool Smoother::is_robust() const {
   return problem_.measurement_threshold != kSquaredLoss || problem_.process_threshold != kSquaredLoss;
 }
 
-VectorSpace Smoother::space(std::int64_t size) const {
-  return {size, context_, [this](double part) { return shards_.total(part); }};
-}
-
 /// N position, set for these users alone; empty without a graph.
 Buffer<float> Smoother::neighbour_force(const Buffer<float>& position, RowList users) const {
   if (problem_.graph == nullptr) return {};
   Buffer<float> force(entries_);
-  problem_.graph->sum_neighbours(problem_.social, position.data(), users, false, force.data(), shards_,
-                                 context_);
+  problem_.graph->sum_neighbours(problem_.social, position.data(), users, false, force.data(), context_);
   return force;
 }
 
@@ -64,7 +60,7 @@ double Smoother::run_gradient(kernels::ChainGradient at) {
   at.measurement_threshold = problem_.measurement_threshold;
   at.process_threshold = problem_.process_threshold;
   const auto kernel = kernels::smoothing().gradient;
-  return shards_.total(parallel_sum(
+  return context_.shards().total(parallel_sum(
       context_, problem_.users, kUsersPerTask,
       [&](std::int64_t begin, std::int64_t end, int /*thread*/) { return kernel(chains_, at, begin, end); }));
 }
@@ -129,7 +125,7 @@ double Smoother::evaluate(const float* position, const float* velocity, float* p
                                    .velocity_gradient = velocity_gradient});
   if (problem_.graph == nullptr) return own;
   Buffer<float> pull(entries_);
-  problem_.graph->sum_neighbours(problem_.social, position, everyone_, false, pull.data(), shards_, context_);
+  problem_.graph->sum_neighbours(problem_.social, position, everyone_, false, pull.data(), context_);
   const VectorSpace positions = space(entries_);
   if (position_gradient != nullptr) positions.each([&](std::int64_t i) { position_gradient[i] -= pull[i]; });
   return own - positions.sum([&](std::int64_t i) { return static_cast<double>(position[i]) * pull[i]; }) / 2;
@@ -148,16 +144,15 @@ SolveReport Smoother::solve_quadratic(StoppingRule rule, UserPaths& paths, bool 
     const RowList linked = problem_.graph->linked();
     const VectorSpace positions = space(entries_);
     Buffer<float> residual = neighbour_force(x, everyone_);
-    rule.scale = std::sqrt(shards_.total(run_smooth({.with_targets = true,
-                                                     .position_force = residual.data(),
-                                                     .position = x.data(),
-                                                     .tolerance = row_tol,
-                                                     .has_guess = true},
-                                                    linked)));
+    rule.scale = std::sqrt(context_.shards().total(run_smooth({.with_targets = true,
+                                                               .position_force = residual.data(),
+                                                               .position = x.data(),
+                                                               .tolerance = row_tol,
+                                                               .has_guess = true},
+                                                              linked)));
     if (rule.scale == 0) rule.scale = 1;
     positions.each([&](std::int64_t i) { residual[i] = -residual[i]; });
-    problem_.graph->sum_neighbours(problem_.social, x.data(), linked, true, residual.data(), shards_,
-                                   context_);
+    problem_.graph->sum_neighbours(problem_.social, x.data(), linked, true, residual.data(), context_);
     const SplitMatrix matrix{
         .solve_m =
             [&](const Buffer<float>& r, Buffer<float>& z) {
@@ -165,7 +160,7 @@ SolveReport Smoother::solve_quadratic(StoppingRule rule, UserPaths& paths, bool 
             },
         .subtract_n =
             [&](const Buffer<float>& z, Buffer<float>& out) {
-              problem_.graph->sum_neighbours(against_, z.data(), linked, true, out.data(), shards_, context_);
+              problem_.graph->sum_neighbours(against_, z.data(), linked, true, out.data(), context_);
             }};
     report = conjugate_gradients(positions, matrix, rule, x, std::move(residual));
     paths.velocity.values.resize(entries_);
@@ -185,7 +180,9 @@ SolveReport Smoother::solve_by_reweighting(const StoppingRule& rule, UserPaths& 
   const VectorSpace positions = space(entries_);
   const Buffer<float>& x = paths.position.values;
   SolveReport report;
+  const Stage stage(context_, rule.stage, Fields::of(report, paths.position, paths.velocity));
   while (!report.converged && report.iterations < rule.iterations) {
+    stage.reached();
     reweight(paths);
     Buffer<float> moved = x;
     // No round need be much more exact than the weights that it has.
@@ -234,8 +231,7 @@ SolveReport Smoother::solve_by_lbfgs(StoppingRule rule, UserPaths& paths) {
   return report;
 }
 
-SolveReport Smoother::solve(Solver solver, double tol, int iterations, UserPaths& paths) {
-  const StoppingRule rule{.tol = tol, .iterations = iterations};
+SolveReport Smoother::solve(Solver solver, const StoppingRule& rule, UserPaths& paths) {
   const bool is_plain = solver == Solver::cg && !is_robust();
   if (is_plain && problem_.exact_variance) return solve_quadratic(rule, paths, true);
   SolveReport report;

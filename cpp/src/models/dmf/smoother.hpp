@@ -40,10 +40,10 @@ enum class Solver : std::uint8_t { cg, lbfgs };
 /// Every method starts from the trajectories that it is given.
 class Smoother {
  public:
-  Smoother(SmootherProblem problem, const Shards& shards, const Context& context);
+  Smoother(SmootherProblem problem, const Context& context);
 
   /// Minimizes the objective. CG takes no limits.
-  SolveReport solve(Solver solver, double tol, int iterations, UserPaths& paths);
+  SolveReport solve(Solver solver, const StoppingRule& rule, UserPaths& paths);
 
   /// A cheap step for these users, with all others held. Ignores the limits and the process loss.
   void sweep(RowList users, UserPaths& paths);
@@ -57,7 +57,7 @@ class Smoother {
 
  private:
   [[nodiscard]] bool is_robust() const;
-  [[nodiscard]] VectorSpace space(std::int64_t size) const;
+  [[nodiscard]] VectorSpace space(std::int64_t size) const { return {size, context_}; }
   [[nodiscard]] Buffer<float> neighbour_force(const Buffer<float>& position, RowList users) const;
   double run_gradient(kernels::ChainGradient at);
   double run_smooth(const kernels::ChainSolve& solve, RowList users);
@@ -68,7 +68,7 @@ class Smoother {
   SolveReport solve_by_lbfgs(StoppingRule rule, UserPaths& paths);
 
   SmootherProblem problem_;
-  const Shards& shards_;
+
   const Context& context_;
   std::int64_t entries_;
   kernels::Chains chains_;

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 #include <vector>
+
+#include "kernels/guests.hpp"
 
 namespace driftmf::dmf {
 namespace {
@@ -30,81 +33,146 @@ void merge_links(const Graph& graph, std::int64_t user, std::span<const Link> in
   for (; in != incoming.end(); ++in) emit(*in);
 }
 
+/// The edges that point at each of this process's users, ordered by truster.
+struct Incoming {
+  Buffer<std::int64_t> start;
+  Buffer<Link> links;
+};
+
+Incoming incoming_edges(const Graph& graph, const Partition& partition, const Shards& shards) {
+  const std::int64_t users = std::ssize(graph.start) - 1;
+  std::int32_t truster = 0;
+  const auto link_of = [&](std::int64_t edge) {  // Asked for the edges in turn.
+    while (graph.start[truster + 1] <= edge) ++truster;
+    return Link{partition.first + truster, graph.weight[edge], graph.period[edge]};
+  };
+  const auto by_trustee = [&](std::span<const std::int32_t> trustee, const auto& link) {
+    Incoming incoming{Buffer<std::int64_t>(users + 1, 0), Buffer<Link>(trustee.size())};
+    for (const std::int32_t user : trustee) ++incoming.start[user - partition.first];
+    counts_to_offsets(incoming.start);
+    Buffer<std::int64_t> cursor = incoming.start;
+    for (std::int64_t edge = 0; edge < std::ssize(trustee); ++edge)
+      incoming.links[cursor[trustee[edge] - partition.first]++] = link(edge);
+    return incoming;
+  };
+  if (shards.alone()) return by_trustee(graph.trustee, link_of);
+  const Route route(graph.trustee, partition, shards);
+  const Buffer<Link> links = route.carry<Link>(link_of);
+  return by_trustee(route.carry<std::int32_t>([&](std::int64_t edge) { return graph.trustee[edge]; }),
+                    [&](std::int64_t edge) { return links[edge]; });
+}
+
 }  // namespace
 
-void SocialGraph::symmetrize(const Graph& graph, const Context& context) {
+void SocialGraph::symmetrize(const Graph& graph, const Partition& partition, const Context& context) {
   const std::int64_t users = std::ssize(graph.start) - 1;
-  Buffer<std::int64_t> in_start(users + 1, 0);
-  for (const std::int32_t trustee : graph.trustee) ++in_start[trustee];
-  counts_to_offsets(in_start);
-  Buffer<Link> incoming(graph.size());
-  Buffer<std::int64_t> cursor = in_start;
-  for (std::int32_t user = 0; user < users; ++user) {
-    for (std::int64_t edge = graph.start[user]; edge < graph.start[user + 1]; ++edge) {
-      incoming[cursor[graph.trustee[edge]]++] = {user, graph.weight[edge], graph.period[edge]};
-    }
-  }
+  const Incoming incoming = incoming_edges(graph, partition, context.shards());
   const auto visit = [&](std::int64_t user, const auto& emit) {
-    merge_links(graph, user, std::span(incoming).subspan(in_start[user], in_start[user + 1] - in_start[user]),
-                emit);
+    merge_links(
+        graph, user,
+        {incoming.links.data() + incoming.start[user], incoming.links.data() + incoming.start[user + 1]},
+        emit);
   };
 
-  start_.assign(users + 1, 0);
+  own_.start.assign(users + 1, 0);
   parallel_owners(context, graph.start, [&](std::int64_t user, int /*thread*/) {
-    visit(user, [&](const Link& /*link*/) { ++start_[user]; });
+    visit(user, [&](const Link& /*link*/) { ++own_.start[user]; });
   });
-  counts_to_offsets(start_);
-  neighbour_.resize(start_.back());
-  first_period_.resize(start_.back());
-  weight_.resize(start_.back());
-  parallel_owners(context, start_, [&](std::int64_t user, int /*thread*/) {
-    std::int64_t at = start_[user];
+  counts_to_offsets(own_.start);
+  own_.neighbour.resize(own_.start.back());
+  own_.first_period.resize(own_.start.back());
+  own_.weight.resize(own_.start.back());
+  parallel_owners(context, own_.start, [&](std::int64_t user, int /*thread*/) {
+    std::int64_t at = own_.start[user];
     visit(user, [&](const Link& link) {
-      neighbour_[at] = link.other;
-      first_period_[at] = link.period;
-      weight_[at++] = link.weight;
+      own_.neighbour[at] = link.other;
+      own_.first_period[at] = link.period;
+      own_.weight[at++] = link.weight;
     });
   });
 }
 
-SocialGraph::SocialGraph(const Graph& graph, int periods, bool normalize, const Context& context) {
-  if (graph.size() == 0) return;
-  symmetrize(graph, context);
-  const std::int64_t users = std::ssize(start_) - 1;
-  link_scale_.assign(users, 1);
+SocialGraph::SocialGraph(const Graph& graph, const Partition& partition, int periods, bool normalize,
+                         const Context& context) {
+  const Shards& shards = context.shards();
+  if (!shards.any(graph.size() > 0)) return;
+  symmetrize(graph, partition, context);
+  halo_ = Halo(own_.neighbour, partition, shards);
+  for (std::int32_t& neighbour : own_.neighbour) neighbour = halo_.place(neighbour);
+  const std::int64_t users = std::ssize(own_.start) - 1;
+  link_scale_.assign(users + halo_.guests(), 1);
   for (std::int32_t user = 0; user < users; ++user) {
     double degree = 0;
-    for (std::int64_t at = start_[user]; at < start_[user + 1]; ++at) degree += std::abs(weight_[at]);
+    for (std::int64_t at = own_.start[user]; at < own_.start[user + 1]; ++at)
+      degree += std::abs(own_.weight[at]);
     if (degree > 0) linked_.push_back(user);
     if (degree > 0 && normalize) link_scale_[user] = static_cast<float>(1 / std::sqrt(degree));
   }
+  halo_.fetch(link_scale_.data(), 1, 1, link_scale_.data() + users);
   degree_ = Matrix(users, periods);
-  parallel_owners(context, start_, [&](std::int64_t user, int /*thread*/) {
-    if (start_[user] == start_[user + 1]) return;
+  parallel_owners(context, own_.start, [&](std::int64_t user, int /*thread*/) {
+    if (own_.start[user] == own_.start[user + 1]) return;
     std::vector<double> joining(periods);
-    for (std::int64_t at = start_[user]; at < start_[user + 1]; ++at) {
-      weight_[at] *= link_scale_[user] * link_scale_[neighbour_[at]];
-      joining[first_period_[at]] += std::abs(weight_[at]);
+    for (std::int64_t at = own_.start[user]; at < own_.start[user + 1]; ++at) {
+      own_.weight[at] *= link_scale_[user] * link_scale_[own_.neighbour[at]];
+      joining[own_.first_period[at]] += std::abs(own_.weight[at]);
     }
     std::partial_sum(joining.begin(), joining.end(), degree_.row(user));
   });
+  link_scale_.resize(users);
+  if (!shards.alone()) set_guests_apart();
+}
+
+void SocialGraph::set_guests_apart() {
+  const Links all = std::exchange(own_, {});
+  const auto users = static_cast<std::int32_t>(degree_.rows);
+  for (std::int32_t user = 0; user <= users; ++user) {
+    for (Links* links : {&own_, &guests_}) links->start.push_back(std::ssize(links->neighbour));
+    for (std::int64_t at = all.start[user]; user < users && at < all.start[user + 1]; ++at) {
+      const bool is_guest = all.neighbour[at] >= users;
+      Links& links = is_guest ? guests_ : own_;
+      links.neighbour.push_back(all.neighbour[at] - (is_guest ? users : 0));
+      links.first_period.push_back(all.first_period[at]);
+      links.weight.push_back(all.weight[at]);
+    }
+  }
+}
+
+// A period at a time, so that a process never holds its guests' whole trajectories.
+void SocialGraph::add_guests(std::span<const float> scale, const float* position, RowList users, float* out,
+                             const Context& context) const {
+  const std::int64_t width = std::ssize(scale);
+  const std::int64_t stride = degree_.columns * width;
+  Buffer<float> guests(halo_.guests() * width + kernels::kGuestPadding, 0.0F);
+  const kernels::Links links{guests_.start.data(), guests_.neighbour.data(), guests_.first_period.data(),
+                             guests_.weight.data()};
+  for (int t = 0; t < degree_.columns; ++t) {
+    halo_.fetch(position + t * width, stride, width, guests.data());
+    const kernels::GuestTerms terms{links, guests_.start.back(), t,     guests.data(), scale.data(),
+                                    width, out + t * width,      stride};
+    parallel_chunks(context, std::ssize(users), 1024,
+                    [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
+                      kernels::guests().add(terms, &users[begin], end - begin);
+                    });
+  }
 }
 
 void SocialGraph::sum_neighbours(std::span<const float> scale, const float* position, RowList users,
-                                 bool accumulate, float* out, const Shards& shards,
-                                 const Context& context) const {
+                                 bool accumulate, float* out, const Context& context) const {
   const auto periods = static_cast<int>(degree_.columns);
   const auto width = static_cast<int>(scale.size());
   std::vector<float> by_entry;
   for (int t = 0; t < periods; ++t) by_entry.insert(by_entry.end(), scale.begin(), scale.end());
 
   const auto kernel = kernels::smoothing().sum_neighbours;
+  const kernels::Links links{own_.start.data(), own_.neighbour.data(), own_.first_period.data(),
+                             own_.weight.data()};
   Scratch scratch(context, periods, width);
   parallel_chunks(context, std::ssize(users), 256, [&](std::int64_t begin, std::int64_t end, int thread) {
-    kernel(links(), periods, width, by_entry.data(), position, &users[begin], end - begin, accumulate, out,
+    kernel(links, periods, width, by_entry.data(), position, &users[begin], end - begin, accumulate, out,
            scratch[thread]);
   });
-  shards.add_remote_neighbours(scale, position, out);
+  if (!context.shards().alone()) add_guests(scale, position, users, out, context);
 }
 
 }  // namespace driftmf::dmf

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <span>
 
+#include "base/cluster/halo.hpp"
 #include "data/graph.hpp"
 #include "models/dmf/scratch.hpp"
-#include "models/dmf/shards.hpp"
 
 namespace driftmf::dmf {
 
@@ -16,12 +16,10 @@ class SocialGraph {
   SocialGraph() = default;
   /// Trust both ways is one link, from the earlier period, with the mean weight. `normalize` divides
   /// each weight by sqrt(d_i d_j), for the final degrees.
-  SocialGraph(const Graph& graph, int periods, bool normalize, const Context& context);
+  SocialGraph(const Graph& graph, const Partition& partition, int periods, bool normalize,
+              const Context& context);
 
   [[nodiscard]] bool empty() const { return degree_.empty(); }
-  [[nodiscard]] kernels::Links links() const {
-    return {start_.data(), neighbour_.data(), first_period_.data(), weight_.data()};
-  }
   /// Users x periods.
   [[nodiscard]] const Matrix& degree() const { return degree_; }
   /// The users who have a link.
@@ -31,15 +29,25 @@ class SocialGraph {
 
   /// For the given users, out = (or +=) W position, with coordinate j scaled by scale[j].
   void sum_neighbours(std::span<const float> scale, const float* position, RowList users, bool accumulate,
-                      float* out, const Shards& shards, const Context& context) const;
+                      float* out, const Context& context) const;
 
  private:
-  void symmetrize(const Graph& graph, const Context& context);
+  /// User u has the links [start[u], start[u + 1]).
+  struct Links {
+    Buffer<std::int64_t> start;
+    Buffer<std::int32_t> neighbour;
+    Buffer<std::uint16_t> first_period;
+    Buffer<float> weight;
+  };
 
-  Buffer<std::int64_t> start_;
-  Buffer<std::int32_t> neighbour_;
-  Buffer<std::uint16_t> first_period_;
-  Buffer<float> weight_;
+  void symmetrize(const Graph& graph, const Partition& partition, const Context& context);
+  void set_guests_apart();
+  void add_guests(std::span<const float> scale, const float* position, RowList users, float* out,
+                  const Context& context) const;
+
+  Links own_;     // To the users of this process.
+  Links guests_;  // To those of others, by their rows among the halo's guests.
+  Halo halo_;
   Buffer<float> link_scale_;
   Buffer<std::int32_t> linked_;
   Matrix degree_;

@@ -60,6 +60,24 @@ std::vector<kernels::Step> Priors::user_steps(std::span<const double> elapsed) c
   return chain_steps(coordinates, elapsed);
 }
 
+std::vector<double*> Priors::numbers() {
+  std::vector<double*> all{&noise,    &social_taste, &social_bias, &new_user,
+                           &new_item, &ratings,      &bias_design, &normalizes_graph};
+  for (Process* process : {&taste, &user_bias, &item_bias}) {
+    all.insert(all.end(), {&process->spread, &process->acceleration, &process->walk, &process->transient,
+                           &process->damping});
+  }
+  for (double& ridge : item_ridge) all.push_back(&ridge);
+  return all;
+}
+
+Fields State::fields() {
+  Fields all = Fields::of(level, users.position, users.velocity, users.variance, users.forecast_variance,
+                          item_design, item_variance, item_bias, item_notes, attributes.fields());
+  for (double* number : priors.numbers()) all.add(*number);
+  return all;
+}
+
 State::Guess State::guess(std::int64_t user, std::int64_t item, int period) const {
   const float* u = users.position.row(user_row(user, period));
   const float* u_variance = users.variance.row(user_row(user, period));
@@ -113,17 +131,18 @@ AttributePriors attribute_priors(const Data& data, const DmfOptions& options) {
 
 SocialGraph social_graph(const Job& job) {
   if (job.options.social == 0.0) return {};
-  return {job.data.graph, job.data.periods.count, job.options.normalize_graph, job.context};
+  return {job.data.graph, job.data.partition, job.data.periods.count, job.options.normalize_graph,
+          job.context};
 }
 
 State starting_state(const Job& job) {
-  const auto& [data, options, shards, context] = job;
-  const std::int64_t users = data.users.size();
+  const auto& [data, options, context] = job;
+  const std::int64_t users = data.own_users();
   const std::int64_t items = data.items.size();
   const int periods = data.periods.count;
   State state;
   state.priors = starting_priors(data, options);
-  state.priors.ratings = shards.total(static_cast<double>(data.ratings.size()));
+  state.priors.ratings = job.shards().total(static_cast<double>(data.ratings.size()));
   state.elapsed = elapsed_times(data.periods);
   state.level.assign(periods, 0);
   const int width = state.width();

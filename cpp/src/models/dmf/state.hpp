@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/stage.hpp"
 #include "models/dmf/attribute_priors.hpp"
 #include "models/dmf/options.hpp"
 #include "models/dmf/process.hpp"
@@ -33,6 +34,8 @@ struct Priors {
   [[nodiscard]] int rank() const { return static_cast<int>(item_ridge.size()); }
   [[nodiscard]] std::vector<float> social_weights() const;
   [[nodiscard]] std::vector<kernels::Step> user_steps(std::span<const double> elapsed) const;
+  /// Those that are stored with a model, in their order there. The scorer keeps the offset and unit.
+  [[nodiscard]] std::vector<double*> numbers();
 };
 
 /// The columns of State::item_notes, all about the item's bias.
@@ -54,6 +57,9 @@ struct State {
   Matrix noise_curve;
   Matrix user_noise;
   Matrix user_social;  ///< See Scorer.
+
+  /// What an epoch changes.
+  [[nodiscard]] Fields fields();
 
   [[nodiscard]] int rank() const { return priors.rank(); }
   [[nodiscard]] int width() const { return rank() + 1; }
@@ -97,8 +103,9 @@ struct State {
 struct Job {
   const Data& data;
   const DmfOptions& options;
-  const Shards& shards;
   const Context& context;
+
+  [[nodiscard]] const Shards& shards() const { return context.shards(); }
 };
 
 enum Stream : std::uint8_t { kStartStream = 1, kUserSampleStream, kItemSampleStream, kHoldoutStream };

@@ -24,10 +24,10 @@ void regress(const Ratings& ratings, const Matrix& fixed, double ridge, const Co
   measurements.other_stride = fixed.columns;
   measurements.width = static_cast<int>(fixed.columns);
   regress_rows(
-      measurements, free.rows, std::vector<double>(fixed.columns, ridge), Shards(), context,
-      [](std::int64_t, double*) {},
-      [&](std::int64_t row, const double* solution) {
-        for (std::int64_t j = 0; j < free.columns; ++j) free.row(row)[j] = static_cast<float>(solution[j]);
+      measurements, free.rows, std::vector<double>(fixed.columns, ridge), context,
+      [](std::int64_t, double*, int) {},
+      [&](std::int64_t row, const float* solution, const float* /*variance*/) {
+        std::copy_n(solution, free.columns, free.row(row));
       });
 }
 
@@ -45,7 +45,8 @@ double root_mean_square(const Ratings& ratings, const Factors& factors, const Co
         }
         return sum;
       });
-  return std::sqrt(squares / static_cast<double>(ratings.size()));
+  const Shards& shards = context.shards();
+  return std::sqrt(shards.total(squares) / static_cast<double>(shards.total(ratings.size())));
 }
 
 Factors factorize(const Ratings& ratings, std::int64_t items, int rank, double bound, const Job& job) {
@@ -53,7 +54,7 @@ Factors factorize(const Ratings& ratings, std::int64_t items, int rank, double b
   constexpr int kMostRounds = 60;
   constexpr double kCloseEnough = 0.01;
   Factors factors{Matrix(std::ssize(ratings.start) - 1, rank), Matrix(items, rank)};
-  if (ratings.size() == 0) return factors;
+  if (items == 0) return factors;
   const double size = root_mean_square(ratings, factors, job.context);
   if (size <= bound) return factors;
   // Equal signs in the first factor, as uncentred ratings have, avoid the worst local minima.
@@ -64,8 +65,12 @@ Factors factorize(const Ratings& ratings, std::int64_t items, int rank, double b
   }
   const Ratings turned = by_item(ratings, all_rows(items), items, job.context);
   double ridge = size / 2;
-  for (int round = 1; round <= kMostRounds; ++round) {
-    regress(ratings, factors.items, ridge, job.context, factors.users);
+  int round = 1;
+  const Stage stage(job.context, job.options.factors_by_period() ? "" : "factorizing",
+                    Fields::of(round, ridge, factors.items));
+  for (; round <= kMostRounds; ++round) {
+    stage.reached();
+    regress(ratings, factors.items, ridge, job.context.alone(), factors.users);
     regress(turned, factors.users, ridge, job.context, factors.items);
     const double shortfall = bound / root_mean_square(ratings, factors, job.context);
     if (round >= kFewestRounds && std::abs(shortfall - 1) < kCloseEnough) break;
@@ -75,29 +80,35 @@ Factors factorize(const Ratings& ratings, std::int64_t items, int rank, double b
   return factors;
 }
 
-/// The standardized ratings of periods [first, last), with their items numbered afresh.
+/// The standardized ratings of periods [first, last), with their items numbered afresh as they appear.
 Ratings select_periods(const Job& job, const State& state, int first, int last,
-                       std::vector<std::int32_t>& number_of_item, std::vector<std::int32_t>& items) {
+                       std::vector<std::int32_t>& number_of_item, Buffer<std::int32_t>& items) {
   const Ratings& all = job.data.ratings;
   Ratings ratings;
   ratings.start.push_back(0);
-  for (std::int32_t user = 0; user < job.data.users.size(); ++user) {
+  for (std::int32_t user = 0; user < job.data.own_users(); ++user) {
     const auto periods = all.period.begin();
     for (std::int64_t at =
              std::lower_bound(periods + all.start[user], periods + all.start[user + 1], first) - periods;
          at < all.start[user + 1] && all.period[at] < last; ++at) {
-      std::int32_t& number = number_of_item[all.item[at]];
-      if (number < 0) {
-        number = static_cast<std::int32_t>(items.size());
-        items.push_back(all.item[at]);
-      }
-      ratings.item.push_back(number);
+      ratings.item.push_back(all.item[at]);
       ratings.period.push_back(0);
       ratings.value.push_back(state.standardized(all.value[at]));
     }
     ratings.start.push_back(ratings.size());
   }
-  for (const std::int32_t item : items) number_of_item[item] = -1;
+  const auto number = [&](std::span<const std::int32_t> seen) {
+    for (const std::int32_t item : items) number_of_item[item] = -1;
+    items.clear();
+    for (const std::int32_t item : seen) {
+      if (number_of_item[item] >= 0) continue;
+      number_of_item[item] = static_cast<std::int32_t>(items.size());
+      items.push_back(item);
+    }
+  };
+  number(ratings.item);
+  number(job.shards().joined(items));
+  for (std::int32_t& item : ratings.item) item = number_of_item[item];
   return ratings;
 }
 
@@ -107,9 +118,14 @@ void factorize_statically(const Job& job, State& state) {
   const int parts = job.options.factors_by_period() ? state.periods() : 1;
   const int rank = state.rank();
   std::vector<std::int32_t> number_of_item(job.data.items.size(), -1);
-  for (int part = 0; part < parts; ++part) {
+  Buffer<std::int32_t> items;
+  int part = 0;
+  Fields done = Fields::of(part, state.item_design);
+  if (!job.options.smooths()) done.add(state.users.position);
+  const Stage stage(job.context, parts > 1 ? "factorizing periods" : "", done);
+  for (; part < parts; ++part) {
+    stage.reached();
     job.context.report("factorizing", part, parts);
-    std::vector<std::int32_t> items;
     const Ratings ratings =
         select_periods(job, state, part, parts == 1 ? state.periods() : part + 1, number_of_item, items);
     const Factors factors =

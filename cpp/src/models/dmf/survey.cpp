@@ -58,12 +58,12 @@ double survey_user(const Ratings& ratings, const State& state, std::int32_t user
 }  // namespace
 
 Buffer<std::int32_t> sample_users(const Job& job) {
-  Buffer<std::int32_t> users = all_rows(job.data.users.size());
+  Buffer<std::int32_t> users = all_rows(job.data.own_users());
   std::erase_if(users, [&](std::int32_t user) { return job.data.is_cold_user(user); });
   const double chance =
-      sample_size(job.data.periods.count) / job.shards.total(static_cast<double>(users.size()));
+      sample_size(job.data.periods.count) / job.shards().total(static_cast<double>(users.size()));
   std::erase_if(users, [&](std::int32_t user) {
-    return Random(job.options.seed, kUserSampleStream, user).uniform() >= chance;
+    return Random(job.options.seed, kUserSampleStream, job.data.first_user() + user).uniform() >= chance;
   });
   return users;
 }
@@ -74,7 +74,7 @@ Survey survey_users(const Job& job, const State& state, RowList sample, const So
   // Each user lends a few of their strong factors; the weak ones would only dilute those.
   const std::vector<int> strong = strong_factors(job, state);
   const auto lent = static_cast<std::int64_t>(
-      std::clamp(std::round(2 * sample_size(periods) / job.shards.total(static_cast<double>(count))), 1.0,
+      std::clamp(std::round(2 * sample_size(periods) / job.shards().total(static_cast<double>(count))), 1.0,
                  static_cast<double>(strong.size())));
   Survey survey{0, empty_series(count, periods, graph != nullptr),
                 empty_series(count * lent, periods, graph != nullptr)};
@@ -82,7 +82,7 @@ Survey survey_users(const Job& job, const State& state, RowList sample, const So
   if (graph != nullptr) {
     pull = Matrix::uninitialized(state.users.position.rows, state.width());
     graph->sum_neighbours(std::vector<float>(state.width(), 1), state.users.position.row(0), sample, false,
-                          pull.row(0), job.shards, job.context);
+                          pull.row(0), job.context);
   }
   const bool robust = job.options.loss == "huber";
   const double largest_square =
@@ -94,7 +94,8 @@ Survey survey_users(const Job& job, const State& state, RowList sample, const So
           const std::int32_t user = sample[n];
           entries = {{&survey.biases, n, state.rank()}};
           for (std::int64_t k = 0; k < lent; ++k) {
-            entries.push_back({&survey.tastes, n * lent + k, strong[(user * lent + k) % std::ssize(strong)]});
+            const std::int64_t turn = (job.data.first_user() + user) * lent + k;
+            entries.push_back({&survey.tastes, n * lent + k, strong[turn % std::ssize(strong)]});
           }
           part[0] += survey_user(job.data.ratings, state, user, entries, largest_square);
           part[1] += static_cast<double>(job.data.ratings.count(user));
@@ -105,7 +106,7 @@ Survey survey_users(const Job& job, const State& state, RowList sample, const So
           }
         }
       });
-  job.shards.sum(sums);
+  job.shards().sum(sums);
   survey.squared_error = sums[0] / sums[1] / (robust ? clipped_variance(job.options.huber_threshold) : 1);
   return survey;
 }

@@ -73,8 +73,7 @@ void follow_level(const Job& job, const Ratings& added, State& state) {
 Estimate update(const Fitted& old, const Data& merged, const Change& change, const DmfOptions& options,
                 const Context& context) {
   options.check();  // They may have come from a file.
-  const Shards shards;
-  const Job job{merged, options, shards, context};
+  const Job job{merged, options, context};
   std::optional<State> restored =
       can_start_warm(old, merged, change, options) ? restore(job, old, change) : std::nullopt;
   if (!restored) return fit(merged, options, context);

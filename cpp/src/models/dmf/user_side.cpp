@@ -40,7 +40,7 @@ Smoother UserSide::smoother(RowList users, bool cautious) {
     }
   });
   SmootherProblem problem{
-      .users = job_.data.users.size(),
+      .users = job_.data.own_users(),
       .periods = state_.periods(),
       .measurements = measurements_of(ratings),
       .steps = state_.priors.user_steps(state_.elapsed),
@@ -60,14 +60,15 @@ Smoother UserSide::smoother(RowList users, bool cautious) {
   measurements.period_stride = state_.design_by_period() ? measurements.width : 0;
   measurements.other_stride =
       std::int64_t{measurements.width} * (state_.design_by_period() ? state_.periods() : 1);
-  return {std::move(problem), job_.shards, job_.context};
+  return {std::move(problem), job_.context};
 }
 
 void UserSide::improve(RowList users, bool cautious) {
   constexpr int kFewIterations = 5;
   if (needs_solver()) {
-    smoother(all_rows(job_.data.users.size()), cautious)
-        .solve(solver_of(job_.options), job_.options.solver_tol, kFewIterations, state_.users);
+    smoother(all_rows(job_.data.own_users()), cautious)
+        .solve(solver_of(job_.options), {.tol = job_.options.solver_tol, .iterations = kFewIterations},
+               state_.users);
   } else {
     smoother(users, cautious).sweep(users, state_.users);
   }
@@ -75,15 +76,16 @@ void UserSide::improve(RowList users, bool cautious) {
 
 void UserSide::explain(RowList users) {
   if (!state_.priors.is_social() || graph_.empty()) return;
-  if (state_.user_social.empty()) state_.user_social = Matrix(job_.data.users.size(), state_.width());
+  if (state_.user_social.empty()) state_.user_social = Matrix(job_.data.own_users(), state_.width());
   smoother({}, true).social_part(users, state_.users, state_.user_social);
 }
 
 SolveReport UserSide::solve() {
   const DmfOptions& options = job_.options;
+  const StoppingRule rule{
+      .tol = options.solver_tol, .iterations = options.solver_iterations, .stage = "smoothing"};
   const SolveReport report =
-      smoother(all_rows(job_.data.users.size()), true)
-          .solve(solver_of(options), options.solver_tol, options.solver_iterations, state_.users);
+      smoother(all_rows(job_.data.own_users()), true).solve(solver_of(options), rule, state_.users);
   explain(graph_.linked());
   return report;
 }
@@ -91,16 +93,16 @@ SolveReport UserSide::solve() {
 void UserSide::centre_biases() {
   const int rank = state_.rank();
   std::vector<double> sums = parallel_sums(
-      job_.context, job_.data.users.size(), 4096, 2, [&](std::int64_t begin, std::int64_t end, double* part) {
+      job_.context, job_.data.own_users(), 4096, 2, [&](std::int64_t begin, std::int64_t end, double* part) {
         for (std::int64_t user = begin; user < end; ++user) {
           if (job_.data.ratings.count(user) == 0) continue;
           part[0] += state_.users.position.row(state_.user_row(user, 0))[rank];
           part[1] += 1;
         }
       });
-  job_.shards.sum(sums);
+  job_.shards().sum(sums);
   const auto mean = static_cast<float>(sums[0] / (sums[1] + 1));
-  parallel_each(job_.context, job_.data.users.size(), 4096, [&](std::int64_t user) {
+  parallel_each(job_.context, job_.data.own_users(), 4096, [&](std::int64_t user) {
     if (job_.data.ratings.count(user) == 0) return;
     for (int t = 0; t < state_.periods(); ++t)
       state_.users.position.row(state_.user_row(user, t))[rank] -= mean;

@@ -37,10 +37,10 @@ void write_items(const Blend& blend, const Events& events, Scorer& scorer, const
 
 }  // namespace
 
-void Blend::write_user(std::span<const Event> events, std::span<const Entry> trustees, Profile& profile,
-                       float* row, float* social) const {
+void Blend::write_user(std::span<const Event> events, std::span<const Entry> trustees,
+                       const TrustedRows& trusted, Profile& profile, float* row, float* social) const {
   profile.read_events(events, reading, space);
-  profile.read_trustees(trustees, space);
+  profile.read_trustees(trustees, trusted);
   const double trust = events.empty() ? weights[kStrangerTrustedTaste]
                                       : weights[kTrustedTaste] + weights[kNewcomerTrustedTaste] *
                                                                      trust_newness(std::ssize(events));
@@ -68,14 +68,15 @@ Scorer Blend::scorer(const Events& events, const Graph& graph, const Context& co
   neighbours.trusted_weight = static_cast<float>(weights[kTrustedPicks]);
 
   Matrix& rows = scorer.users.next = Matrix::uninitialized(events.users() + 1, columns());
-  scorer.user_social = Matrix(rows.rows, columns());
+  scorer.user_social = Matrix(events.users(), columns());
+  const TrustedRows trusted(space, neighbours.trustees.entries, events.partition, context.shards());
   PerThread<Profile> profiles(context);
   parallel_owners(context, events.start, [&](std::int64_t user, int thread) {
-    write_user(events.of(user), neighbours.trustees.row(user), profiles[thread], rows.row(user),
+    write_user(events.of(user), neighbours.trustees.row(user), trusted, profiles[thread], rows.row(user),
                scorer.user_social.row(user));
   });
-  write_user({}, {}, profiles[0], rows.row(events.users()), scorer.user_social.row(events.users()));
-  if (neighbours.trustees.entries.empty()) scorer.user_social = {};
+  write_user({}, {}, trusted, profiles[0], rows.row(events.users()), std::vector<float>(columns()).data());
+  if (!context.shards().any(!neighbours.trustees.entries.empty())) scorer.user_social = {};
   return scorer;
 }
 

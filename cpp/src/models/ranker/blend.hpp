@@ -22,8 +22,8 @@ struct Blend {
   [[nodiscard]] int columns() const { return rank + 2; }
 
   /// Writes one user's vector to `row`, and the part of it that they owe to their trustees to `social`.
-  void write_user(std::span<const Event> events, std::span<const Entry> trustees, Profile& profile,
-                  float* row, float* social) const;
+  void write_user(std::span<const Event> events, std::span<const Entry> trustees, const TrustedRows& trusted,
+                  Profile& profile, float* row, float* social) const;
 
   [[nodiscard]] Scorer scorer(const Events& events, const Graph& graph, const Context& context) const;
 };

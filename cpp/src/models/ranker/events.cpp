@@ -8,19 +8,21 @@ namespace driftmf::ranker {
 namespace {
 
 /// The periods that hold all but the oldest fiftieth of the rows, so that one stray date changes nothing.
-int busy_periods(const Data& data) {
+int busy_periods(const Data& data, const Shards& shards) {
   std::vector<std::int64_t> rows(data.periods.count);
   for (const std::uint16_t period : data.ratings.period) ++rows[period];
+  shards.sum(rows);
+  const std::int64_t total = shards.total(data.ratings.size());
   int first = 0;
-  for (std::int64_t older = rows[0]; older < data.ratings.size() / 50; older += rows[first]) ++first;
+  for (std::int64_t older = rows[0]; older < total / 50; older += rows[first]) ++first;
   return data.periods.count - first;
 }
 
 }  // namespace
 
-Reading reading_of(const Data& data) {
+Reading reading_of(const Data& data, const Shards& shards) {
   Reading reading = scale_of(data);
-  reading.half_life = std::max(reading.half_life, static_cast<float>(busy_periods(data)) / 6);
+  reading.half_life = std::max(reading.half_life, static_cast<float>(busy_periods(data, shards)) / 6);
   return reading;
 }
 
@@ -40,13 +42,18 @@ Reading scale_of(const Data& data) {
   return reading;
 }
 
-Timeline::Timeline(const Data& data) : ratings_(data.ratings) {
-  if (ratings_.time.empty()) return;
+Timeline::Timeline(const Data& data, const Shards& shards) : ratings_(data.ratings) {
+  if (!data.periods.needs_times()) return;
   for (int period = 0; period <= data.periods.count; ++period) starts_.push_back(data.periods.start(period));
   if (data.periods.kind == Periods::Kind::cutoffs) {  // The first and the last may have no end.
-    const auto [earliest, latest] = std::ranges::minmax(ratings_.time);
-    starts_.front() = earliest;
-    starts_.back() = latest + 1;
+    std::int64_t earliest = std::numeric_limits<std::int64_t>::max();
+    std::int64_t latest = -earliest;
+    for (const std::int64_t time : ratings_.time) {
+      earliest = std::min(earliest, time);
+      latest = std::max(latest, time);
+    }
+    starts_.front() = -shards.highest(-earliest);
+    starts_.back() = shards.highest(latest) + 1;
   }
   for (int period = 0; period < data.periods.count; ++period) {
     per_tick_.push_back(1 / std::max(1.0, static_cast<double>(starts_[period + 1] - starts_[period])));
@@ -55,14 +62,15 @@ Timeline::Timeline(const Data& data) : ratings_(data.ratings) {
 
 Events read_events(const Data& data, const Reading& reading, const RowFilter& keep, const Context& context) {
   const Ratings& ratings = data.ratings;
-  const Timeline timeline(data);
+  const Timeline timeline(data, context.shards());
   const auto each_kept = [&](std::int64_t user, const auto& visit) {
     for (std::int64_t row = ratings.start[user]; row < ratings.start[user + 1]; ++row) {
       if (!keep || keep(user, row)) visit(row);
     }
   };
-  Events events{reading, data.items.size(), Buffer<std::int64_t>(ratings.start.size(), 0), {}};
-  std::vector<float> newest(data.users.size(), 0.0F);
+  Events events{
+      reading, data.items.size(), data.partition, Buffer<std::int64_t>(ratings.start.size(), 0), {}};
+  std::vector<float> newest(data.own_users(), 0.0F);
   parallel_owners(context, ratings.start, [&](std::int64_t user, int /*thread*/) {
     each_kept(user, [&](std::int64_t row) {
       ++events.start[user];
@@ -71,7 +79,7 @@ Events read_events(const Data& data, const Reading& reading, const RowFilter& ke
   });
   counts_to_offsets(events.start);
   events.all.resize(events.start.back());
-  const float now = std::ranges::max(newest);
+  const float now = context.shards().highest(std::ranges::max(newest));
   parallel_owners(context, ratings.start, [&](std::int64_t user, int /*thread*/) {
     std::int64_t next = events.start[user];
     each_kept(user, [&](std::int64_t row) {

@@ -40,12 +40,12 @@ struct Reading {
 /// Leaves the half-life as it is, and so needs no rows.
 Reading scale_of(const Data& data);
 
-Reading reading_of(const Data& data);
+Reading reading_of(const Data& data, const Shards& shards);
 
 /// Places rows on one axis: their period, plus the part of it that had passed if they have times.
 class Timeline {
  public:
-  explicit Timeline(const Data& data);
+  Timeline(const Data& data, const Shards& shards);
 
   [[nodiscard]] float place(std::int64_t row) const {
     const int period = ratings_.period[row];
@@ -60,10 +60,11 @@ class Timeline {
   std::vector<double> per_tick_;
 };
 
-/// User u has the events [start[u], start[u + 1]).
+/// Of this process's users, u has the events [start[u], start[u + 1]).
 struct Events {
   Reading reading;
   std::int32_t items = 0;
+  Partition partition;
   Buffer<std::int64_t> start;
   Buffer<Event> all;
 

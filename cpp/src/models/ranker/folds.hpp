@@ -18,17 +18,20 @@ struct Fold {
 };
 
 /// The latest first. There is always one.
-std::vector<Fold> plan_folds(const Data& data);
+std::vector<Fold> plan_folds(const Data& data, const Shards& shards);
+
+inline constexpr std::int64_t kLargestPanel = 5000;
 
 /// A user of a fold, and the favourites that were to come.
 struct Panellist {
   std::int32_t user;
+  std::int64_t seat;                     ///< Their place in the panel of all processes.
   std::vector<std::int32_t> favourites;  ///< Sorted.
 };
 
 struct FoldData {
   Events past;
-  std::vector<Panellist> panel;  ///< In a seeded random order.
+  std::vector<Panellist> panel;  ///< This process's part of it, in a seeded random order.
 };
 
 /// Of large data the past holds only a sample of the users, with the panel and those they trust.

@@ -6,22 +6,62 @@
 namespace driftmf::ranker {
 namespace {
 
-/// Cuts each row down to its heaviest entries.
-SparseRows capped(SparseRows matrix, std::int64_t limit, const Context& context) {
+/// Cuts each row down to its heaviest entries. `first` is the number of the first row.
+SparseRows capped(SparseRows matrix, std::int64_t limit, std::int64_t first, const Context& context) {
   SparseRows result = SparseRows::shaped(
       matrix.rows(), [&](std::int64_t row) { return std::min(limit, std::ssize(matrix.row(row))); }, context);
   parallel_owners(context, matrix.start, [&](std::int64_t row, int /*thread*/) {
-    std::ranges::copy(heaviest(matrix.row(row), limit, row), result.row(row).begin());
+    std::ranges::copy(heaviest(matrix.row(row), limit, first + row), result.row(row).begin());
   });
   return result;
 }
 
-void add_fans(Neighbours& neighbours, std::int32_t items, const Context& context) {
-  SparseRows fans = transposed(neighbours.picks, items, context);
+/// The heaviest entries of each row among those of all processes, each of which merges a share of the rows.
+SparseRows capped_together(SparseRows own, std::int64_t limit, const Context& context) {
+  own = capped(std::move(own), limit, 0, context);
+  const Shards& shards = context.shards();
+  if (shards.alone()) return own;
+  const auto lengths_of = [](const SparseRows& matrix) {
+    Buffer<std::int64_t> lengths(matrix.rows());
+    for (std::int64_t row = 0; row < matrix.rows(); ++row) lengths[row] = std::ssize(matrix.row(row));
+    return lengths;
+  };
+  const auto with_lengths = [](Buffer<std::int64_t> lengths, Buffer<Entry> entries) {
+    lengths.push_back(0);
+    counts_to_offsets(lengths);
+    return SparseRows{std::move(lengths), std::move(entries)};
+  };
+
+  // Row r of this process's share, as process p has it, arrives as row p * share + r.
+  const Share share = shards.share(own.rows());
+  const Buffer<std::int64_t> lengths = lengths_of(own);
+  Buffer<std::int64_t> arriving = shards.deal<std::int64_t>([&](int process) {
+    const Share rows = shards.share(own.rows(), process);
+    return std::span(lengths).subspan(rows.begin, rows.size());
+  });
+  const SparseRows parts = with_lengths(std::move(arriving), shards.deal<Entry>([&](int process) {
+    const Share rows = shards.share(own.rows(), process);
+    return std::span(own.entries).subspan(own.start[rows.begin], own.start[rows.end] - own.start[rows.begin]);
+  }));
+  SparseRows merged;
+  merged.entries.reserve(parts.entries.size());
+  for (std::int64_t row = 0; row < share.size(); ++row) {
+    for (std::int64_t part = row; part < parts.rows(); part += share.size())
+      merged.entries.insert(merged.entries.end(), parts.row(part).begin(), parts.row(part).end());
+    merged.start.push_back(std::ssize(merged.entries));
+  }
+  merged = capped(std::move(merged), limit, share.begin, context);
+  Buffer<std::int64_t> all_lengths = shards.joined(lengths_of(merged));
+  return with_lengths(std::move(all_lengths), shards.joined(std::move(merged.entries)));
+}
+
+void add_fans(Neighbours& neighbours, const Events& events, const Context& context) {
+  SparseRows fans = transposed(neighbours.picks, events.items, context);
   parallel_each(context, std::ssize(fans.entries), 1 << 14, [&](std::int64_t at) {
+    fans.entries[at].index += events.partition.first;
     fans.entries[at].weight /= neighbours.user_mass[fans.entries[at].index] + 2;
   });
-  neighbours.fans = capped(std::move(fans), Neighbours::kMostFans, context);
+  neighbours.fans = capped_together(std::move(fans), Neighbours::kMostFans, context);
 }
 
 void add_trustees(Neighbours& neighbours, const Graph& graph, float horizon, const Context& context) {
@@ -77,16 +117,23 @@ Neighbours find_neighbours(const Events& events, const Graph& graph, float horiz
   neighbours.user_mass.assign(events.users(), 0.0F);
   PerThread<std::vector<Entry>> scratch(context);
   parallel_owners(context, events.start, [&](std::int64_t user, int thread) {
-    const std::span<const Entry> picks = picks_of(events.of(user), events.reading, user, scratch[thread]);
+    const std::span<const Entry> picks =
+        picks_of(events.of(user), events.reading, events.partition.first + user, scratch[thread]);
     std::ranges::copy(picks, neighbours.picks.row(user).begin());
     for (const Entry& pick : picks) neighbours.user_mass[user] += pick.weight;
   });
-  neighbours.item_mass.assign(events.items, 0.0F);
+  // In double, so that the sums do not depend on how the users are sharded.
+  Buffer<double> item_mass(events.items, 0.0);
   for (const Entry& pick : neighbours.picks.entries) {
-    neighbours.item_mass[pick.index] += pick.weight;
+    item_mass[pick.index] += pick.weight;
     neighbours.total_mass += pick.weight;
   }
-  add_fans(neighbours, events.items, context);
+  const Shards& shards = context.shards();
+  neighbours.user_mass = shards.joined(std::move(neighbours.user_mass));
+  neighbours.total_mass = shards.total(neighbours.total_mass);
+  shards.sum(item_mass);
+  neighbours.item_mass.assign(item_mass.begin(), item_mass.end());
+  add_fans(neighbours, events, context);
   add_trustees(neighbours, graph, horizon, context);
   return neighbours;
 }

@@ -109,6 +109,14 @@ Tally tally_users(const Events& events, float bins_per_period, const Context& co
     parallel_each(context, events.items, 8192,
                   [&](std::int64_t item) { sum.items[item].add(tally.items[item]); });
   }
+  const Shards& shards = context.shards();
+  shards.sum(sum.weights);
+  shards.sum(sum.squares);
+  shards.sum(sum.volume_by_age);
+  shards.sum(sum.items, [](ItemTally left, const ItemTally& right) {
+    left.add(right);
+    return left;
+  });
   return sum;
 }
 

@@ -15,9 +15,9 @@ namespace driftmf {
 namespace ranker {
 namespace {
 
-Options report(const Tuning& tuning, const Data& data) {
+Options report(const Tuning& tuning, bool has_graph) {
   ChoiceWeights weights = tuning.weights;
-  if (data.graph.size() == 0) std::fill(weights.begin() + kTrustedTaste, weights.end(), 0.0);
+  if (!has_graph) std::fill(weights.begin() + kTrustedTaste, weights.end(), 0.0);
   Options chosen{{"decay", tuning.taste.decay},
                  {"regularization", tuning.taste.regularization},
                  {"graph_weight", weights[kStrangerTrustedTaste]},
@@ -29,7 +29,7 @@ Options report(const Tuning& tuning, const Data& data) {
 }
 
 Estimate learn(const Data& data, const Tuning& tuning, TasteFit start, const Context& context) {
-  const Events events = read_events(data, reading_of(data), {}, context);
+  const Events events = read_events(data, reading_of(data, context.shards()), {}, context);
   TasteFit tastes = fit_tastes(events, tuning.taste, std::move(start), context);
   const Blend blend{tastes.space(), events.reading, tuning.weights, tuning.taste.rank};
   Estimate estimate;
@@ -37,8 +37,8 @@ Estimate learn(const Data& data, const Tuning& tuning, TasteFit start, const Con
   estimate.summary.objective = tastes.objective;
   estimate.summary.converged = tastes.converged;
   estimate.summary.stop_reason = tastes.converged ? "the objective settled" : "ran every epoch";
-  estimate.summary.chosen = report(tuning, data);
-  estimate.serving = store(tuning, std::move(tastes));
+  estimate.summary.chosen = report(tuning, context.shards().any(data.graph.size() > 0));
+  store(tuning, std::move(tastes), estimate);
   return estimate;
 }
 
@@ -85,13 +85,13 @@ void RankerOptions::describe(OptionTable& table) {
 Estimate fit(const Data& data, const RankerOptions& options, const Context& context) {
   const TasteSettings taste{
       .rank = options.rank, .epochs = options.epochs, .tol = options.tol, .seed = options.seed};
-  return learn(data, tune(data, taste, options.given, context), {}, context);
+  return learn(data, tune(data, taste, options.given, context.with_stages(nullptr)), {}, context);
 }
 
 // For a rating: its event, and two sparse entries in the solver or three in the neighbour tables. For an id:
 // its factors in two trials and in the solver, or else in the model, the scorer and the social part.
 double memory(const Data& data, const RankerOptions& options) {
-  const double ids = static_cast<double>(data.users.size()) + data.items.size();
+  const double ids = static_cast<double>(data.own_users()) + data.items.size();
   return 36.0 * static_cast<double>(data.ratings.size()) + 8.0 * static_cast<double>(data.graph.size()) +
          ids * (12.0 * static_cast<double>(als_width(options.rank)) + 80);
 }
@@ -136,7 +136,8 @@ FoldIn fold_in(const Fitted& fitted, const Visit& visit) {
   visitor.row.resize(blend.columns());
   std::vector<float> social(blend.columns());
   Profile profile;
-  blend.write_user(events, visitor.trustees, profile, visitor.row.data(), social.data());
+  blend.write_user(events, visitor.trustees, TrustedRows(stored.space), profile, visitor.row.data(),
+                   social.data());
   return visitor;
 }
 
@@ -148,6 +149,7 @@ Method ranker_method() {
       "Recommends from taste, trend, similar and trusted users, and tunes itself. It predicts no ratings.",
       ranker::fit, ranker::memory);
   method.needs_ratings = false;
+  method.shards = true;
   method.update = [](const Fitted& old, const Data& merged, const Change& change, const Context& context) {
     return ranker::update(old, parse_options<ranker::RankerOptions>(old.options), merged, change, context);
   };

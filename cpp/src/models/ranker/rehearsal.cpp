@@ -44,22 +44,57 @@ Rehearsal::Rehearsal(const Data& data, const Reading& reading, const Fold& fold,
   PerThread<NeighbourWalk> walks(context, NeighbourWalk(neighbours_));
   PerThread<std::vector<std::int32_t>> places(context, std::vector<std::int32_t>(past_.items, kAbsent));
   std::int64_t enough = 0;
-  for (std::span<const Panellist> left = panel; !left.empty() && enough < kEnoughUsers;) {
-    std::vector<Slate> batch(std::min(kBatch, std::ssize(left)));
-    parallel_for(context, std::ssize(batch), [&](std::int64_t at, int thread) {
-      batch[at] = draw_up(left[at], popular, walks[thread], places[thread]);
-    });
+  std::span<const Panellist> left = panel;
+  for (std::int64_t seats = kBatch;
+       context.shards().any(!left.empty()) && context.shards().total(enough) < kEnoughUsers;
+       seats += kBatch) {
+    const auto batch = left.first(std::ranges::lower_bound(left, seats, {}, &Panellist::seat) - left.begin());
     left = left.subspan(batch.size());
-    for (Slate& slate : batch) {
+    const std::vector<Groups> groups = find_groups(batch, walks, context);
+    std::vector<Slate> slates(batch.size());
+    parallel_for(context, std::ssize(batch), [&](std::int64_t at, int thread) {
+      slates[at] = draw_up(batch[at], groups[at], popular, walks[thread], places[thread]);
+    });
+    for (Slate& slate : slates) {
       if (slate.chosen.empty()) continue;
       enough += slate.chosen.front() < slate.size(Offer::similar) ? 1 : 0;
       slates_.push_back(std::move(slate));
     }
   }
+  // Only the trustees are read again, and the trials need the memory.
+  neighbours_.picks = SparseRows();
+  neighbours_.fans = SparseRows();
 }
 
-Rehearsal::Slate Rehearsal::draw_up(const Panellist& panellist, std::span<const Entry> popular,
-                                    NeighbourWalk& walk, std::vector<std::int32_t>& places) const {
+std::vector<Rehearsal::Groups> Rehearsal::find_groups(std::span<const Panellist> batch,
+                                                      PerThread<NeighbourWalk>& walks,
+                                                      const Context& context) {
+  std::vector<Groups> groups(batch.size());
+  parallel_for(context, std::ssize(batch), [&](std::int64_t at, int thread) {
+    const std::int32_t user = batch[at].user;
+    const auto similar =
+        walks[thread].similar_group(neighbours_.picks.row(user), past_.partition.first + user);
+    groups[at].similar.assign(similar.begin(), similar.end());
+    const auto trusted = walks[thread].trusted_group(neighbours_.trustees.row(user));
+    groups[at].trusted.assign(trusted.begin(), trusted.end());
+  });
+  const auto each_member = [&](const auto& visit) {
+    for (Groups& two : groups) {
+      std::ranges::for_each(two.similar, visit);
+      std::ranges::for_each(two.trusted, visit);
+    }
+  };
+  std::vector<std::int32_t> members;
+  each_member([&](const Entry& member) { members.push_back(member.index); });
+  const Halo halo(members, past_.partition, context.shards());
+  halo.extend(neighbours_.picks);
+  each_member([&](Entry& member) { member.index = halo.place(member.index); });
+  return groups;
+}
+
+Rehearsal::Slate Rehearsal::draw_up(const Panellist& panellist, const Groups& groups,
+                                    std::span<const Entry> popular, NeighbourWalk& walk,
+                                    std::vector<std::int32_t>& places) const {
   Slate slate;
   slate.user = panellist.user;
   std::vector<std::int32_t> seen;
@@ -77,11 +112,11 @@ Rehearsal::Slate Rehearsal::draw_up(const Panellist& panellist, std::span<const 
     if (places[popular[at].index] != kSeen) offer(popular[at].index);
   }
   slate.close(Offer::popular);
-  for (const Entry& lift : walk.similar_lifts(neighbours_.picks.row(slate.user), slate.user, seen)) {
+  for (const Entry& lift : walk.lifts(groups.similar, seen)) {
     offer(lift.index)[kSimilarUsers] = lift.weight;
   }
   slate.close(Offer::similar);
-  for (const Entry& lift : walk.trusted_lifts(neighbours_.trustees.row(slate.user), seen)) {
+  for (const Entry& lift : walk.lifts(groups.trusted, seen)) {
     offer(lift.index)[kTrustedPicks] = lift.weight;
   }
   slate.close(Offer::trusted);
@@ -109,12 +144,16 @@ std::int64_t Rehearsal::users_who_trust() const {
 
 void Rehearsal::use_tastes(const TasteSpace& space, const Context& context) {
   const Buffer<float> mainstream = mainstream_of(space, popularity_.reach, context);
+  std::vector<Entry> trustees;
+  for (const Slate& slate : slates_)
+    std::ranges::copy(neighbours_.trustees.row(slate.user), std::back_inserter(trustees));
+  const TrustedRows trusted(space, trustees, past_.partition, context.shards());
   PerThread<Profile> profiles(context);
   parallel_for(context, users(), [&](std::int64_t index, int thread) {
     Slate& slate = slates_[index];
     Profile& profile = profiles[thread];
     profile.read_events(past_.of(slate.user), past_.reading, space);
-    profile.read_trustees(neighbours_.trustees.row(slate.user), space);
+    profile.read_trustees(neighbours_.trustees.row(slate.user), trusted);
     const float newness = trust_newness(std::ssize(past_.of(slate.user)));
     for (std::size_t at = 0; at < slate.items.size(); ++at) {
       const std::int32_t item = slate.items[at];
@@ -133,7 +172,8 @@ void Rehearsal::use_tastes(const TasteSpace& space, const Context& context) {
   });
 }
 
-void Rehearsal::add_occasions(Offer offer, double worth, std::vector<Occasion>& occasions) const {
+void Rehearsal::add_occasions(Offer offer, double worth, std::vector<Occasion>& occasions,
+                              const Shards& shards) const {
   const std::size_t first = occasions.size();
   double total = 0;
   double squares = 0;
@@ -150,6 +190,8 @@ void Rehearsal::add_occasions(Offer offer, double worth, std::vector<Occasion>& 
     squares += user_weight * user_weight;
   }
   // Together they count as their effective number of users.
+  total = shards.total(total);
+  squares = shards.total(squares);
   for (Occasion& occasion : std::span(occasions).subspan(first)) occasion.worth *= worth * total / squares;
 }
 

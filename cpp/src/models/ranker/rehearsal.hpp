@@ -27,7 +27,7 @@ class Rehearsal {
             const Context& context);
 
   [[nodiscard]] const Events& past() const { return past_; }
-  /// The users who liked one of their candidates.
+  /// This process's users who liked one of their candidates.
   [[nodiscard]] std::int64_t users() const { return std::ssize(slates_); }
   [[nodiscard]] std::int64_t users_who_trust() const;
 
@@ -35,7 +35,7 @@ class Rehearsal {
   void use_tastes(const TasteSpace& space, const Context& context);
 
   /// Views that hold while this does.
-  void add_occasions(Offer offer, double worth, std::vector<Occasion>& occasions) const;
+  void add_occasions(Offer offer, double worth, std::vector<Occasion>& occasions, const Shards& shards) const;
 
  private:
   struct Slate {
@@ -50,8 +50,17 @@ class Rehearsal {
     void close(Offer offer) { ends[static_cast<int>(offer)] = std::ssize(items); }
   };
 
-  Slate draw_up(const Panellist& panellist, std::span<const Entry> popular, NeighbourWalk& walk,
-                std::vector<std::int32_t>& places) const;
+  /// A panellist's similar and trusted users.
+  struct Groups {
+    std::vector<Entry> similar;
+    std::vector<Entry> trusted;
+  };
+
+  /// Brings the picks of the groups' members into this process, and names them by their rows there.
+  std::vector<Groups> find_groups(std::span<const Panellist> batch, PerThread<NeighbourWalk>& walks,
+                                  const Context& context);
+  Slate draw_up(const Panellist& panellist, const Groups& groups, std::span<const Entry> popular,
+                NeighbourWalk& walk, std::vector<std::int32_t>& places) const;
 
   Events past_;
   Popularity popularity_;

@@ -31,7 +31,7 @@ Matrix as_row(const Values& values) {
 
 }  // namespace
 
-NamedMatrices store(const Tuning& tuning, TasteFit tastes) {
+void store(const Tuning& tuning, TasteFit tastes, Estimate& estimate) {
   std::array<double, kNumbers> numbers{};
   numbers[kDecay] = tuning.taste.decay;
   numbers[kRegularization] = tuning.taste.regularization;
@@ -40,13 +40,13 @@ NamedMatrices store(const Tuning& tuning, TasteFit tastes) {
   numbers[kUsers] = static_cast<double>(tuning.users);
   numbers[kRatings] = static_cast<double>(tuning.ratings);
   numbers[kEdges] = static_cast<double>(tuning.edges);
-  NamedMatrices arrays;
+  NamedMatrices& arrays = estimate.serving;
   arrays["ranker.numbers"] = as_row(numbers);
   arrays["ranker.weights"] = as_row(tuning.weights);
   arrays["ranker.diagonal"] = as_row(tastes.diagonal);
   arrays["ranker.users"] = std::move(tastes.users);
   arrays["ranker.items"] = std::move(tastes.items);
-  return arrays;
+  estimate.by_user.insert("ranker.users");
 }
 
 Stored stored_in(const Fitted& fitted) {

@@ -12,7 +12,7 @@ struct Stored {
   TasteSpace space;
 };
 
-NamedMatrices store(const Tuning& tuning, TasteFit tastes);
+void store(const Tuning& tuning, TasteFit tastes, Estimate& estimate);
 
 /// Views the model's arrays. Throws DataError if they do not fit it, as in a file made by hand.
 Stored stored_in(const Fitted& fitted);

@@ -71,13 +71,24 @@ void Profile::read_events(std::span<const Event> events, const Reading& reading,
   scale(recent, std::exp2(-newest / reading.half_life) / recent_length);
 }
 
-void Profile::read_trustees(std::span<const Entry> trustees, const TasteSpace& space) {
+TrustedRows::TrustedRows(const TasteSpace& space, std::span<const Entry> trustees, const Partition& partition,
+                         const Shards& shards)
+    : halo_(trustees, partition, shards), rows_(shards.alone() ? &space.users : &with_guests_) {
+  if (shards.alone()) return;
+  const Matrix& own = space.users;
+  with_guests_ = Matrix::uninitialized(own.rows + halo_.guests(), own.columns);
+  std::ranges::copy(own.values, with_guests_.row(0));
+  halo_.fetch(own.row(0), own.columns, own.columns, with_guests_.row(own.rows));
+}
+
+void Profile::read_trustees(std::span<const Entry> trustees, const TrustedRows& users) {
+  const Matrix& rows = users.rows();
   entries_.assign(trustees.begin(), trustees.end());
   for (Entry& trustee : entries_) {
-    trustee.weight /=
-        std::max(length_of({space.users.row(trustee.index), space.users.row(trustee.index + 1)}), kTiny);
+    trustee.index = users.place(trustee.index);
+    trustee.weight /= std::max(length_of({rows.row(trustee.index), rows.row(trustee.index + 1)}), kTiny);
   }
-  sum_rows(entries_, space.users, trusted);
+  sum_rows(entries_, rows, trusted);
   scale(trusted, 1 / (length_of(trusted) + 1));
 }
 

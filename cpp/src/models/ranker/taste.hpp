@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/buffer.hpp"
+#include "base/cluster/halo.hpp"
 #include "base/parallel.hpp"
 #include "base/sparse_rows.hpp"
 #include "models/ranker/events.hpp"
@@ -26,11 +27,30 @@ struct TasteSpace {
   [[nodiscard]] float direction_scale(std::int64_t item) const;
 };
 
+/// The rows of a TasteSpace for some trusted users, wherever those are held.
+class TrustedRows {
+ public:
+  /// For a model that is whole in this process.
+  explicit TrustedRows(const TasteSpace& space) : rows_(&space.users) {}
+  TrustedRows(const TasteSpace& space, std::span<const Entry> trustees, const Partition& partition,
+              const Shards& shards);
+  TrustedRows(const TrustedRows&) = delete;
+  TrustedRows& operator=(const TrustedRows&) = delete;
+
+  [[nodiscard]] const Matrix& rows() const { return *rows_; }
+  [[nodiscard]] std::int32_t place(std::int32_t user) const { return halo_.place(user); }
+
+ private:
+  Halo halo_;
+  Matrix with_guests_;
+  const Matrix* rows_;
+};
+
 /// One user's vectors in a TasteSpace, none longer than 1. Reused from user to user.
 class Profile {
  public:
   void read_events(std::span<const Event> events, const Reading& reading, const TasteSpace& space);
-  void read_trustees(std::span<const Entry> trustees, const TasteSpace& space);
+  void read_trustees(std::span<const Entry> trustees, const TrustedRows& users);
 
   std::vector<float> lasting;
   std::vector<float> recent;

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/random.hpp"
+#include "base/stage.hpp"
 #include "solvers/als.hpp"
 
 namespace driftmf::ranker {
@@ -25,9 +26,10 @@ struct Catalogue {
   std::int32_t lone = 0;
 };
 
-Catalogue sort_items(const Events& events) {
+Catalogue sort_items(const Events& events, const Shards& shards) {
   Catalogue catalogue{Buffer<std::int32_t>(events.items, 0)};
   for (const Event& event : events.all) ++catalogue.column[event.item];
+  shards.sum(catalogue.column);
   constexpr std::int32_t kMany = 64;
   std::array<std::int64_t, kMany + 2> next{};
   for (const std::int32_t count : catalogue.column) next[std::min(count, kMany)] += count > 1 ? 1 : 0;
@@ -41,7 +43,7 @@ Catalogue sort_items(const Events& events) {
 
 struct Weights {
   SparseRows shared;  ///< By user.
-  SparseRows lone;    ///< By item, with one entry each; of weight 0 for an item with no event.
+  SparseRows lone;    ///< By item, with one entry each; of weight 0 if this process has no event of it.
 };
 
 Weights weigh_events(const Events& events, const Catalogue& catalogue, double decay, const Context& context) {
@@ -77,17 +79,17 @@ Weights weigh_events(const Events& events, const Catalogue& catalogue, double de
 
   // Where events fill many of the cells, they must not drown the cells that have none.
   const Buffer<Entry>& shared = weights.shared.entries;
-  const double total =
-      1e-9 +
-      parallel_sum(
-          context, std::ssize(shared), kGrain, [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
-            return std::transform_reduce(shared.begin() + begin, shared.begin() + end, 0.0, std::plus{},
-                                         [](const Entry& entry) -> double { return entry.weight; });
-          });
+  const Shards& shards = context.shards();
+  const double weight = parallel_sum(
+      context, std::ssize(shared), kGrain, [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
+        return std::transform_reduce(shared.begin() + begin, shared.begin() + end, 0.0, std::plus{},
+                                     [](const Entry& entry) -> double { return entry.weight; });
+      });
   double active = 0;
   for (std::int64_t user = 0; user < events.users(); ++user) active += events.of(user).empty() ? 0 : 1;
-  const auto confidence = static_cast<float>(
-      std::clamp(kEventWeightPerCell * active * catalogue.shared / total, 1.0, kMostConfidence));
+  const auto confidence = static_cast<float>(std::clamp(
+      kEventWeightPerCell * shards.total(active) * catalogue.shared / (1e-9 + shards.total(weight)), 1.0,
+      kMostConfidence));
   for (SparseRows* matrix : {&weights.shared, &weights.lone}) {
     parallel_each(context, std::ssize(matrix->entries), kGrain,
                   [&](std::int64_t at) { matrix->entries[at].weight *= confidence; });
@@ -102,10 +104,11 @@ void start_users(const Events& events, const TasteSettings& settings, Matrix& us
   for (std::int64_t user = 0; user < events.users(); ++user) {
     if (!events.of(user).empty()) active.push_back(user);
   }
+  const std::int64_t first = context.shards().before(std::ssize(active));
   parallel_each(context, std::ssize(active), 1024, [&](std::int64_t place) {
     const std::span<float> row(users.row(active[place]), settings.rank);
     if (std::ranges::any_of(row, [](float factor) { return factor != 0; })) return;
-    Random random(settings.seed, kStartStream, place);
+    Random random(settings.seed, kStartStream, first + place);
     for (float& factor : row) factor = 0.1F * random.centred();
   });
 }
@@ -125,7 +128,7 @@ float length_of_well_known_item(const Matrix& items, const Context& context) {
 TasteFit fit_tastes(const Events& events, const TasteSettings& settings, TasteFit start,
                     const Context& context) {
   const std::int64_t width = als_width(settings.rank);
-  const Catalogue catalogue = sort_items(events);
+  const Catalogue catalogue = sort_items(events, context.shards());
   Weights weights = weigh_events(events, catalogue, settings.decay, context);
   AlsFactors factors{start.users.empty() ? Matrix(events.users(), width) : std::move(start.users),
                      Matrix(catalogue.shared, width),
@@ -139,7 +142,10 @@ TasteFit fit_tastes(const Events& events, const TasteSettings& settings, TasteFi
   TasteFit fit;
   const Als als(std::move(weights.shared), catalogue.shared, context);
   const double ridge = settings.regularization * als.noise_level(settings.rank);
-  for (int epoch = 0; epoch < settings.epochs && !fit.converged; ++epoch) {
+  const Stage stage(context, "ranking factors", Fields::of(fit.objective, factors.rows, factors.columns));
+  for (auto epoch = static_cast<int>(fit.objective.size()); epoch < settings.epochs && !fit.converged;
+       ++epoch) {
+    stage.reached();
     context.report("ranking factors", epoch, settings.epochs);
     const double objective = als.sweep(factors, settings.rank, ridge);
     fit.converged = epoch > 0 && std::abs(fit.objective.back() - objective) < settings.tol * objective;
@@ -149,6 +155,7 @@ TasteFit fit_tastes(const Events& events, const TasteSettings& settings, TasteFi
   // At a minimum the two sides have the same Gram matrix, so the items' diagonal serves for the users'.
   Matrix lone(catalogue.lone, width);
   solve_rows(weights.lone, factors.rows, factors.diagonal, lone, context);
+  context.shards().sum(lone.values);
   fit.items = start.items.empty() ? Matrix::uninitialized(events.items, width) : std::move(start.items);
   parallel_each(context, events.items, 4096, [&](std::int64_t item) {
     const std::int32_t column = catalogue.column[item];

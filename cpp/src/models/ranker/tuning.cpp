@@ -63,20 +63,21 @@ ChoicePrior stranger_prior(bool with_graph) {
 class Tuner {
  public:
   Tuner(const Data& data, const TasteSettings& taste, const Context& context)
-      : context_(context), reading_(reading_of(data)) {
+      : context_(context), reading_(reading_of(data, context.shards())) {
+    const Shards& shards = context.shards();
     best_.taste = taste;
-    best_.ratings = data.ratings.size();
-    best_.edges = data.graph.size();
+    best_.ratings = shards.total(data.ratings.size());
+    best_.edges = shards.total(data.graph.size());
     std::int64_t events = 0;
-    for (const Fold& fold : plan_folds(data)) {
+    for (const Fold& fold : plan_folds(data, shards)) {
       if (best_.users >= kEnoughUsers || events >= kMostEvents) break;
       const Rehearsal& rehearsal = rehearsals_.emplace_back(data, reading_, fold, taste.seed, context);
       best_.holdout = fold.holdout;
-      best_.users += rehearsal.users();
-      events += std::ssize(rehearsal.past().all);
+      best_.users += shards.total(rehearsal.users());
+      events += shards.total(std::ssize(rehearsal.past().all));
     }
-    ageless_ = std::ranges::all_of(rehearsals_.front().past().all,
-                                   [](const Event& event) { return event.age == 0; });
+    ageless_ = !shards.any(std::ranges::any_of(rehearsals_.front().past().all,
+                                               [](const Event& event) { return event.age != 0; }));
   }
 
   Tuning run(const GivenOptions& given) {
@@ -99,7 +100,7 @@ class Tuner {
     std::vector<Occasion> occasions;
     double worth = 1;
     for (const Rehearsal& rehearsal : rehearsals_) {
-      rehearsal.add_occasions(offer, worth, occasions);
+      rehearsal.add_occasions(offer, worth, occasions, context_.shards());
       worth *= kWorthOfOlderFold;
     }
     return fit_choices(occasions, prior, best_.weights, context_);
@@ -142,7 +143,8 @@ class Tuner {
   /// A graph that does not clearly help leaves the weights just as they are without one.
   void weigh_graph(std::optional<double> given) {
     std::int64_t who_trust = 0;
-    for (const Rehearsal& rehearsal : rehearsals_) who_trust += rehearsal.users_who_trust();
+    for (const Rehearsal& rehearsal : rehearsals_)
+      who_trust += context_.shards().total(rehearsal.users_who_trust());
     if (given == 0) return;
     if (!given && who_trust < kFewestWhoTrust) {  // Too few to judge by, so the prior stands.
       for (int signal = kTrustedTaste; signal < kSignals; ++signal)

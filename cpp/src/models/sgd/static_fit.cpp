@@ -19,8 +19,8 @@ StaticFit fit_static(const Data& data, const SgdOptions& options, std::string_vi
       start_rows(grid.right_visits(), options.item_bias_regularization, options, kItemStream, context);
 
   const kernels::SgdTerm term = rating_term(users, items, options);
-  FitSummary summary =
-      run_epochs(options.plan(stage), context, [&](double rate) { return grid.step(term, rate, context); });
+  FitSummary summary = run_epochs(options.plan(stage), Fields::of(users, items), context,
+                                  [&](double rate) { return grid.step(term, rate, context); });
   return {std::move(users), std::move(items), std::move(summary)};
 }
 

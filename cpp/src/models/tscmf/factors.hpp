@@ -19,6 +19,8 @@ class Factors {
   /// balances the pulls of all samples, so that part is the edges' pull over the ridge weight.
   [[nodiscard]] Matrix owed_to_trust(std::int64_t columns, const Context& context) const;
 
+  [[nodiscard]] Fields fields() { return Fields::of(users, items, trustees); }
+
   Knots knots;
   Matrix users;  ///< By knot.
   Matrix items;

@@ -41,10 +41,11 @@ Factors start_factors(const Data& data, const TscmfOptions& options, const Conte
 Estimate descend(Factors& factors, const Data& data, const TscmfOptions& options, const EpochPlan& plan,
                  const Context& context) {
   Chain chain(factors, options, context);
-  FitSummary summary = run_epochs(plan, context, [&](double rate) {
-    const double samples = factors.step(rate, context);
-    return samples + chain.step(rate, context);
-  });
+  FitSummary summary =
+      run_epochs(plan, Fields::of(factors.fields(), chain.fields()), context, [&](double rate) {
+        const double samples = factors.step(rate, context);
+        return samples + chain.step(rate, context);
+      });
   Scorer scorer = scale_ratings(data, options);
   scorer.users = user_track(factors, options, context);
   scorer.items.next = to_scorer_rows(factors.items, 1, options, context);

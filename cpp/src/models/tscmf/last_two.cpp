@@ -80,16 +80,18 @@ Estimate fit_last_two(const Data& data, const TscmfOptions& options, const Conte
   const int earlier = latest_period(data.ratings, last);
   Factors before = start_period(data, Graph{}, earlier, options, context);
   if (earlier >= 0)
-    run_epochs(options.plan("fitting the period before"), context,
+    run_epochs(options.plan("fitting the period before"), before.fields(), context,
                [&](double rate) { return before.step(rate, context); });
 
   const Matrix previous = rows_by_user(before);
   Factors factors = start_period(data, data.graph, last, options, context);
   SteppedTransitions transitions(factors, previous, options);
-  FitSummary summary = run_epochs(options.plan("fitting TSCMF"), context, [&](double rate) {
-    const double samples = factors.step(rate, context);
-    return samples + transitions.step(rate, context);
-  });
+  FitSummary summary =
+      run_epochs(options.plan("fitting TSCMF"), Fields::of(factors.fields(), transitions.matrices), context,
+                 [&](double rate) {
+                   const double samples = factors.step(rate, context);
+                   return samples + transitions.step(rate, context);
+                 });
 
   Scorer scorer = to_scorer(factors, data, options, context);
   if (earlier >= 0) {

@@ -30,6 +30,7 @@ class Chain {
 
   /// An implicit step, which is stable however stiff the ties are. Returns the term's value.
   double step(double rate, const Context& context);
+  [[nodiscard]] Fields fields() { return Fields::of(kappa_, growth_); }
 
  private:
   /// Works out the two below from a user's present vectors, and returns their part of the term.

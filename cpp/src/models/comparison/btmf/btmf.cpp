@@ -117,6 +117,11 @@ class Sampler {
 
   [[nodiscard]] const KnotRatings& ratings() const { return ratings_; }
   [[nodiscard]] double noise_precision() const { return noise_precision_; }
+  /// The means are worked out anew in each sweep.
+  [[nodiscard]] Fields fields() {
+    return Fields::of(knots_.draws, items_.draws, item_prior_.fields(), first_prior_.fields(),
+                      chain_prior_.fields(), noise_precision_);
+  }
 
  private:
   /// Times the rank, the precision of an entry of B before it is learned: B p then strays by a tenth of |p|.
@@ -194,7 +199,11 @@ Estimate fit(const Data& data, const BtmfOptions& options, const Context& contex
   const int kept = options.epochs - burn_in;
   FitSummary summary;
   double noise_precision = 0;
-  for (int sweep = 0; sweep < options.epochs; ++sweep) {
+  const Stage stage(context, "fitting BTMF",
+                    Fields::of(summary.objective, sampler.fields(), scorer.users.knots, scorer.users.next,
+                               scorer.items.next, transition, noise_precision));
+  for (auto sweep = static_cast<int>(summary.objective.size()); sweep < options.epochs; ++sweep) {
+    stage.reached();
     context.report("fitting BTMF", sweep, options.epochs);
     summary.objective.push_back(sampler.sweep(sweep, sweep >= std::min(3, burn_in / 2)) / 2);
     if (sweep < burn_in) continue;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/random.hpp"
+#include "base/stage.hpp"
 #include "models/comparison/shared/sparse.hpp"
 
 namespace driftmf::comparison {
@@ -26,6 +27,8 @@ struct RowPrior {
   /// Centred on zero.
   static RowPrior spherical(int rank, double precision);
   static RowPrior draw(int rank, const RowMoments& members, Random random);
+
+  [[nodiscard]] Fields fields() { return Fields::of(system, mean); }
 
   Matrix system;  ///< The precision's rows, then precision times mean.
   std::vector<float> mean;
@@ -50,6 +53,8 @@ struct ChainPrior {
   /// Z is the identity.
   static ChainPrior spherical(int rank, double step_precision, double firmness);
   [[nodiscard]] ChainPrior draw(const ChainMoments& members, Random random) const;
+
+  [[nodiscard]] Fields fields() { return Fields::of(whiten, whiten_t, unwhiten_t, centre, mean_t, firmness); }
 
   // Matrices are rank x padded(rank). Those named _t are transposed, as kernels' multiply wants them.
   Matrix whiten;  ///< F

@@ -152,8 +152,10 @@ Estimate fit_svdpp(const Data& data, const SvdppOptions& options, const Context&
     objective += rated.step(pulls, curvature, rate, context);
     return objective + (trust ? trust->trustees.step(pulls, curvature, rate, context) : 0);
   };
+  Fields state = Fields::of(users, items, slopes, calendar.days, calendar.bins, rated.rows);
+  if (trust) state.add(trust->trustees.rows);
   FitSummary summary = run_epochs(
-      options.plan(options.uses_trust ? "fitting TimeTrustSVD" : "fitting TimeSVD++"), context, epoch);
+      options.plan(options.uses_trust ? "fitting TimeTrustSVD" : "fitting TimeSVD++"), state, context, epoch);
 
   rated.add_to(users, context);
   if (trust) {
