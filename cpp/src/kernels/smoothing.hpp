@@ -111,7 +111,7 @@ inline constexpr int kRatingsPerTile = 32;
 constexpr std::int64_t smoothing_scratch_size(std::int64_t periods, std::int64_t width) {
   const std::int64_t evidence = periods * (equations_size(width) + width + 2);
   const std::int64_t elimination = (periods + 2) * (4 * triangle_size(width) + 10 * width);
-  const std::int64_t iteration = periods * (most_terms(width) * (width + 2) + 12 * width) + 5 * width;
+  const std::int64_t iteration = periods * (most_terms(width) * (width + 2) + 12 * width) + 6 * width;
   return kRowsPerBatch * (evidence + (elimination > iteration ? elimination : iteration) + 1) +
          equations_scratch_size(width);
 }

@@ -76,9 +76,12 @@ class Splitter {
     std::ranges::transform(own_mean_, social_, own_mean_.begin(), std::minus{});
     if (scorer_.neighbours.empty()) return;
     const Seeker who = seeker_for(fitted_, user);
-    const std::span<const Entry> similar = walk_.similar_lifts(who.ties.picks, user, who.seen);
-    similar_lifts_.assign(similar.begin(), similar.end());
-    trusted_lifts_ = walk_.trusted_lifts(who.ties.trustees, who.seen);
+    if (scorer_.neighbours.similar_weight > 0) {
+      const std::span<const Entry> similar = walk_.similar_lifts(who.ties.picks, user, who.seen);
+      similar_lifts_.assign(similar.begin(), similar.end());
+    }
+    if (scorer_.neighbours.trusted_weight > 0)
+      trusted_lifts_ = walk_.trusted_lifts(who.ties.trustees, who.seen);
   }
 
   const Fitted& fitted_;
@@ -102,9 +105,14 @@ Explanations explain(const Fitted& fitted, const Pairs& pairs, Score of, const C
   for (auto* column : {&result.score, &result.biases, &result.taste, &result.trend, &result.trusted})
     column->resize(pairs.size);
   result.fallback.resize(pairs.size);
+  // A walk costs as much as a hundred pairs, so each user's pairs are brought together.
+  Buffer<std::int64_t> order(pairs.size);
+  std::iota(order.begin(), order.end(), 0);
+  if (!scorer.neighbours.empty() && !std::ranges::is_sorted(pairs.user))
+    std::ranges::stable_sort(order, {}, [&](std::int64_t row) { return pairs.user[row]; });
   parallel_chunks(context, pairs.size, 256, [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
     Splitter splitter(fitted, scorer);
-    for (std::int64_t row = begin; row < end; ++row) {
+    for (const std::int64_t row : std::span(order).subspan(begin, end - begin)) {
       const Parts parts = splitter.split(pairs.user_at(row), pairs.item_at(row));
       const double rest = parts.taste + parts.trend + parts.trusted;
       result.biases[row] = scorer.finish(parts.biases);

@@ -17,6 +17,34 @@ bool contains(std::span<const std::int32_t> rising, std::int32_t item) {
   return std::binary_search(rising.begin(), rising.end(), item);
 }
 
+/// The items that a query's scan passes over: sorted if they are few, or else as bits.
+class ItemSet {
+ public:
+  /// Keeps a view of `items`, and may reorder them.
+  void assign(std::span<std::int32_t> items) {
+    constexpr std::size_t kWordsPerItem = 16;  // Clearing these costs less than sorting an item.
+    const std::size_t words = items.empty() ? 0 : std::ranges::max(items) / 64 + 1;
+    bits_.clear();
+    few_ = {};
+    if (words > kWordsPerItem * items.size()) {
+      std::ranges::sort(items);
+      few_ = items;
+      return;
+    }
+    bits_.resize(words);
+    for (const std::uint32_t item : items) bits_[item / 64] |= std::uint64_t{1} << item % 64;
+  }
+
+  [[nodiscard]] bool holds(std::int32_t item) const {
+    const auto at = static_cast<std::size_t>(item);
+    return at / 64 < bits_.size() ? (bits_[at / 64] >> at % 64 & 1U) != 0 : contains(few_, item);
+  }
+
+ private:
+  std::span<const std::int32_t> few_;
+  std::vector<std::uint64_t> bits_;
+};
+
 /// One query's best so far, as a heap with the worst on top.
 class Shortlist {
  public:
@@ -28,14 +56,14 @@ class Shortlist {
     k_ = k;
     denied_ = denied;
     best_.clear();
+    scored_.clear();
     bar = std::numeric_limits<float>::lowest();
     norm = factor_norm(query.factors.data(), static_cast<int>(query.factors.size()));
-    std::sort(query.excluded.begin(), query.excluded.end());
+    excluded_.assign(query.excluded);
     for (const ScoredItem& scored : query.scored) offer(scored.item, scored.score);
-    const auto plain = std::ssize(query.excluded);
-    for (const ScoredItem& scored : query.scored) query.excluded.push_back(scored.item);
-    std::sort(query.excluded.begin() + plain, query.excluded.end());
-    std::inplace_merge(query.excluded.begin(), query.excluded.begin() + plain, query.excluded.end());
+    scored_.resize(query.scored.size());
+    std::ranges::transform(query.scored, scored_.begin(), &ScoredItem::item);
+    std::ranges::sort(scored_);
   }
 
   /// The slack covers rounding in the kernel's sum.
@@ -47,7 +75,8 @@ class Shortlist {
     if (score < bar) return;
     const Candidate candidate{score, contains(query.demoted, item), item};
     const bool full = std::ssize(best_) == k_;
-    if ((full && !(candidate < best_.front())) || contains(query.excluded, item) || contains(denied_, item))
+    if ((full && !(candidate < best_.front())) || excluded_.holds(item) || contains(scored_, item) ||
+        contains(denied_, item))
       return;
     if (full) {
       std::pop_heap(best_.begin(), best_.end());
@@ -82,6 +111,8 @@ class Shortlist {
 
   std::int64_t k_ = 0;
   std::span<const std::int32_t> denied_;
+  ItemSet excluded_;
+  std::vector<std::int32_t> scored_;  ///< Rising; these have been offered already.
   std::vector<Candidate> best_;
 };
 

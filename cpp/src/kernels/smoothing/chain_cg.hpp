@@ -21,6 +21,7 @@ class ChainCg {
         chains_(chains, evidence_.diagonal(), arena),
         means_(arena.take<ScalarChains::Mean>(entries_)),
         running_(arena.take<Pair>(width_)),
+        forces_(arena.take(width_)),
         m_solution_(arena.take(entries_)),
         residual_(arena.take(entries_)),
         direction_(arena.take(entries_)),
@@ -64,8 +65,8 @@ class ChainCg {
   template <class Visit>
   void couple(const Quad* x, bool with_targets, const Visit& visit) const {
     for (int t = 0; t < periods_; ++t, x += width_) {
-      evidence_.place(t, x, with_targets);
-      for (std::int64_t j = 0; j < width_; ++j) visit(t * width_ + j, evidence_.force(t, j, x, with_targets));
+      evidence_.forces(t, x, with_targets, forces_);
+      for (std::int64_t j = 0; j < width_; ++j) visit(t * width_ + j, forces_[j]);
     }
   }
 
@@ -137,6 +138,7 @@ class ChainCg {
   ScalarChains chains_;
   ScalarChains::Mean* const means_;
   Pair* const running_;
+  Quad* const forces_;
   Quad* const m_solution_;  ///< M x
   Quad* const residual_;
   Quad* const direction_;

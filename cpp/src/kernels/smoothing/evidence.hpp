@@ -42,15 +42,8 @@ class Evidence {
   /// Takes `x` for period t's positions. Without targets, b is zero.
   void place(int t, const Quad* x, bool with_targets) const {
     const Period& period = periods_[t];
-    for (Quad* term = period.terms; term != period.terms_end; term += width_ + 2) {
-      Quad even = with_targets ? term[width_ + kTarget] : Quad{};
-      Quad odd = width_ % 2 == 1 ? term[width_ - 1] * x[width_ - 1] : Quad{};
-      for (std::int64_t j = 0; j + 1 < width_; j += 2) {
-        even -= term[j] * x[j];
-        odd += term[j + 1] * x[j + 1];
-      }
-      term[width_ + kResidual] = even - odd;
-    }
+    for (Quad* term = period.terms; term != period.terms_end; term += width_ + 2)
+      term[width_ + kResidual] = residual(term, x, with_targets);
   }
 
   /// Tells it that x[j] has moved since place().
@@ -75,6 +68,36 @@ class Evidence {
     return sum + later;
   }
 
+  /// All of a period's forces at once, with no need for place().
+  void forces(int t, const Quad* __restrict x, bool with_targets, Quad* __restrict out) const {
+    const Period period = periods_[t];
+    const std::int64_t width = width_;
+    const Quad* gram = period.equations;
+    if (gram == nullptr) {
+      for (std::int64_t j = 0; j < width; ++j) out[j] = Quad{};
+    }
+    for (std::int64_t i = 0; i < width && gram != nullptr; gram += ++i) {
+      Quad sum = with_targets ? period.equations[triangle_size(width) + i] : Quad{};
+      for (std::int64_t j = 0; j < i; ++j) {
+        sum -= gram[j] * x[j];
+        out[j] -= gram[j] * x[i];
+      }
+      out[i] = sum;
+    }
+    const std::int64_t stride = width + 2;
+    const Quad* term = period.terms;
+    for (; period.terms_end - term >= 2 * stride; term += 2 * stride) {
+      const Quad* other = term + stride;
+      const Quad first = residual(term, x, with_targets);
+      const Quad second = residual(other, x, with_targets);
+      for (std::int64_t j = 0; j < width; ++j)
+        out[j] = out[j] + term[j] * (first + term[j] * x[j]) + other[j] * (second + other[j] * x[j]);
+    }
+    if (term == period.terms_end) return;
+    const Quad last = residual(term, x, with_targets);
+    for (std::int64_t j = 0; j < width; ++j) out[j] += term[j] * (last + term[j] * x[j]);
+  }
+
   /// Entry j of b.
   [[nodiscard]] Quad target_force(int t, std::int64_t j) const {
     const Period& period = periods_[t];
@@ -94,6 +117,16 @@ class Evidence {
     Quad* terms_end;
     Quad* equations;
   };
+
+  [[nodiscard]] Quad residual(const Quad* term, const Quad* x, bool with_targets) const {
+    Quad sums[4] = {with_targets ? term[width_ + kTarget] : Quad{}};
+    std::int64_t j = 0;
+    for (; j + 4 <= width_; j += 4) {
+      for (int k = 0; k < 4; ++k) sums[k] -= term[j + k] * x[j + k];
+    }
+    for (; j < width_; ++j) sums[0] -= term[j] * x[j];
+    return sums[0] + (sums[1] + sums[2] + sums[3]);
+  }
 
   void load_ratings(const RowBatch& batch) {
     const Measurements& m = *chains_.measurements;

@@ -40,16 +40,22 @@ inline void add_quad(double* to, const Quad& quad) {
   __builtin_memcpy(to, &sum, sizeof(sum));
 }
 
-inline Quad widen(const NarrowQuad& narrow) { return Quad{narrow[0], narrow[1], narrow[2], narrow[3]}; }
+/// By way of eight lanes, the one spelling that GCC always turns into a single conversion.
+inline Quad widen(const float* four) {
+  using Octet = double __attribute__((vector_size(2 * sizeof(Quad))));
+  NarrowQuad narrow;
+  __builtin_memcpy(&narrow, four, sizeof(narrow));
+  const Octet wide =
+      __builtin_convertvector(__builtin_shufflevector(narrow, narrow, 0, 1, 2, 3, -1, -1, -1, -1), Octet);
+  return __builtin_shufflevector(wide, wide, 0, 1, 2, 3);
+}
 
 /// Floats [first, first + 4) of a row of `width`, with zeros past its end.
 inline Quad widen(const float* row, int first, int width) {
   row += first;
   const int left = width - first;
   if (left < 4) return Quad{row[0], left > 1 ? row[1] : 0, left > 2 ? row[2] : 0, 0};
-  NarrowQuad narrow;
-  __builtin_memcpy(&narrow, row, sizeof(narrow));
-  return widen(narrow);
+  return widen(row);
 }
 
 /// Adds the normal equations of ratings [begin, end) to out[0], out[kStride], ... Sums are in

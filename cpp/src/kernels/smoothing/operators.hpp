@@ -127,9 +127,10 @@ inline void sum_neighbours(const Links& links, int periods, int width, const flo
   for (std::int64_t n = 0; n < count; ++n) {
     const std::int64_t row = rows[n];
     const std::int64_t stop = links.offsets[row + 1];
+    const std::int64_t limit = n + 1 < count && rows[n + 1] == row + 1 ? links.offsets[row + 2] : stop;
     for (std::int64_t i = 0; i < entries; ++i) sum[i] = 0;
     for (std::int64_t link = links.offsets[row]; link < stop; ++link) {
-      if (link + kAhead < stop) {
+      if (link + kAhead < limit) {
         const float* ahead = position + links.neighbour[link + kAhead] * entries;
         for (std::int64_t i = start(link + kAhead); i < entries; i += kFloatsPerLine)
           __builtin_prefetch(ahead + i);

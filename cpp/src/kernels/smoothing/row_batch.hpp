@@ -32,14 +32,14 @@ class Arena {
   Quad* next_;
 };
 
-[[gnu::always_inline]] inline void transpose(NarrowQuad (&square)[4]) {
-  const NarrowQuad a = __builtin_shufflevector(square[0], square[1], 0, 4, 1, 5);
-  const NarrowQuad b = __builtin_shufflevector(square[2], square[3], 0, 4, 1, 5);
-  const NarrowQuad c = __builtin_shufflevector(square[0], square[1], 2, 6, 3, 7);
-  const NarrowQuad d = __builtin_shufflevector(square[2], square[3], 2, 6, 3, 7);
+[[gnu::always_inline]] inline void transpose(Quad (&square)[4]) {
+  const Quad a = __builtin_shufflevector(square[0], square[1], 0, 4, 2, 6);
+  const Quad b = __builtin_shufflevector(square[2], square[3], 0, 4, 2, 6);
+  const Quad c = __builtin_shufflevector(square[0], square[1], 1, 5, 3, 7);
+  const Quad d = __builtin_shufflevector(square[2], square[3], 1, 5, 3, 7);
   square[0] = __builtin_shufflevector(a, b, 0, 1, 4, 5);
-  square[1] = __builtin_shufflevector(a, b, 2, 3, 6, 7);
-  square[2] = __builtin_shufflevector(c, d, 0, 1, 4, 5);
+  square[1] = __builtin_shufflevector(c, d, 0, 1, 4, 5);
+  square[2] = __builtin_shufflevector(a, b, 2, 3, 6, 7);
   square[3] = __builtin_shufflevector(c, d, 2, 3, 6, 7);
 }
 
@@ -49,11 +49,10 @@ template <class Visit>
                                                std::int64_t size, const Visit& visit) {
   std::int64_t i = 0;
   for (; i + 4 <= size; i += 4) {
-    NarrowQuad square[4];
-    for (int lane = 0; lane < 4; ++lane)
-      __builtin_memcpy(&square[lane], array + start[lane] + i, sizeof(NarrowQuad));
+    Quad square[4];
+    for (int lane = 0; lane < 4; ++lane) square[lane] = widen(array + start[lane] + i);
     transpose(square);
-    for (int k = 0; k < 4; ++k) visit(i + k, widen(square[k]));
+    for (int k = 0; k < 4; ++k) visit(i + k, square[k]);
   }
   for (; i < size; ++i)
     visit(i, Quad{array[start[0] + i], array[start[1] + i], array[start[2] + i], array[start[3] + i]});
@@ -104,11 +103,12 @@ class RowBatch {
                             array + rows_[2] * row_size, array + rows_[3] * row_size};
     std::int64_t i = 0;
     for (; i + 4 <= row_size; i += 4) {
-      NarrowQuad square[4];
-      for (int k = 0; k < 4; ++k) square[k] = __builtin_convertvector(values[i + k], NarrowQuad);
+      Quad square[] = {values[i], values[i + 1], values[i + 2], values[i + 3]};
       transpose(square);
-      for (int lane = 0; lane < 4; ++lane)
-        __builtin_memcpy(lines[lane] + i, &square[lane], sizeof(NarrowQuad));
+      for (int lane = 0; lane < 4; ++lane) {
+        const NarrowQuad narrow = __builtin_convertvector(square[lane], NarrowQuad);
+        __builtin_memcpy(lines[lane] + i, &narrow, sizeof(narrow));
+      }
     }
     for (; i < row_size; ++i) scatter(values[i], array, row_size, i);
   }
