@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from functools import cached_property
+from itertools import count
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -82,9 +84,9 @@ def first(flags: ArrayLike) -> int:
 
 def factorize(values: list[Any]) -> tuple[NDArray[np.int32], list[Any]]:
     """Codes and distinct values, in order of first appearance."""
-    distinct = list(dict.fromkeys(values))
-    position = dict(zip(distinct, range(len(distinct)), strict=True))
-    return np.fromiter(map(position.__getitem__, values), np.int32, len(values)), distinct
+    position: dict[Any, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(position.__getitem__, values), np.int32, len(values))
+    return codes, list(position)
 
 
 def relabel(codes: Array, labels: list[str]) -> Coded:
