@@ -104,6 +104,46 @@ TEST(queued_gaussians_have_the_right_mean_and_covariance) {
   }
 }
 
+TEST(regressions_on_few_inputs_give_the_draws_of_their_full_systems) {
+  constexpr int kFactors = 13;
+  constexpr int kPadded = 16;
+  constexpr int kCount = 4;
+  Matrix inputs(kCount, kPadded);
+  Matrix targets(kCount, kPadded);
+  Matrix pulls(kFactors, kernels::kGaussians);
+  Random random(5);
+  for (Matrix* matrix : {&inputs, &targets, &pulls})
+    std::ranges::generate(matrix->values, [&] { return random.centred(); });
+  std::copy_n(inputs.row(0), kPadded, inputs.row(1));
+  const std::vector<float> ridges{0.01F, 0.1F, 0.5F, 1, 2, 5, 10, 100};
+
+  GaussianQueue queue(kFactors, kPadded);
+  Matrix expected(kernels::kGaussians, kFactors);
+  Matrix draws(kFactors, kernels::kGaussians);
+  for (int lane = 0; lane < kernels::kGaussians; ++lane) {
+    Random stream(lane);
+    float* system = queue.push(stream, expected.row(lane), nullptr);
+    for (int i = 0; i < kFactors; ++i) {
+      draws.row(i)[lane] = quick_normal(stream);
+      system[i * kPadded + i] = ridges[lane];
+      system[kFactors * kPadded + i] = pulls.row(i)[lane];
+      for (int n = 0; n < kCount; ++n) {
+        system[kFactors * kPadded + i] += inputs.row(n)[i] * targets.row(n)[lane];
+        for (int j = 0; j <= i; ++j) system[i * kPadded + j] += inputs.row(n)[i] * inputs.row(n)[j];
+      }
+    }
+  }
+  queue.flush();
+  Matrix scratch(std::int64_t{kFactors + kCount} * (kCount + 2), kernels::kGaussians);
+  kernels::gaussian().draw_regressions(
+      {inputs.row(0), targets.row(0), ridges.data(), pulls.row(0), kCount, kFactors, kPadded}, scratch.row(0),
+      draws.row(0));
+  for (int lane = 0; lane < kernels::kGaussians; ++lane) {
+    for (int i = 0; i < kFactors; ++i)
+      CHECK_NEAR(draws.row(i)[lane], expected.row(lane)[i], 1e-3 / ridges[lane]);
+  }
+}
+
 TEST(row_priors_have_the_normal_wishart_posterior) {
   // Members (2, 0) and (0, 2): the mean is centred on (1/2, 1/2), and the precision is Wishart with 4 degrees
   // of freedom and the inverse of I + [2 -2; -2 2] + [1 1; 1 1] as its scale, which is [4 1; 1 4] / 15.

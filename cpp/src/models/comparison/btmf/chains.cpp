@@ -1,9 +1,12 @@
 #include "models/comparison/btmf/chains.hpp"
 
 #include <algorithm>
+#include <functional>
 
 namespace driftmf::comparison {
 namespace {
+
+using kernels::kGaussians;
 
 enum Stream : std::uint8_t { kTransitions, kKnots };
 
@@ -18,8 +21,21 @@ class Group {
         rank_(static_cast<int>(setting.chain.whiten.rows)),
         width_(padded(rank_)),
         queue_(rank_, width_),
-        transitions_(std::clamp(4096 / (rank_ * rank_), 1, 32), 2 * rank_ * width_),
-        scratch_(2, width_) {}
+        transitions_(std::clamp(4096 / (rank_ * rank_), 2, 32), (3 * rank_ + 1) * width_),
+        scratch_(2, width_),
+        whiten_gram_(rank_ + 1, width_),
+        steps_gram_(rank_ + 1, width_),
+        ridges_(1, width_),
+        pulls_(width_ / kGaussians, rank_ * kGaussians),
+        draws_(rank_, kGaussians) {
+    const ChainPrior& prior = setting.chain;
+    write_gram(prior.whiten.row(0), rank_, whiten_gram_.row(0));
+    std::fill_n(ridges_.row(0), width_, 1.0F);
+    for (int k = 0; k < rank_; ++k) {
+      ridges_.values[k] = prior.firmness[k];
+      for (int j = 0; j < rank_; ++j) pull(k, j) = prior.firmness[k] * prior.centre.row(k)[j];
+    }
+  }
 
   [[nodiscard]] std::int64_t capacity() const { return transitions_.rows; }
 
@@ -33,6 +49,7 @@ class Group {
       for (int row = 0; row < rank_ && moves(user); ++row) {
         for (int k = 0; k < rank_; ++k) columns_of(user)[k * width_ + row] = rows_of(user)[row * width_ + k];
       }
+      if (moves(user)) write_gram(rows_of(user), rank_, gram_of(user));
     }
     // Every other knot at a time, as those are independent given the rest.
     for (const int parity : {0, 1}) {
@@ -78,20 +95,36 @@ class Group {
 
  private:
   [[nodiscard]] bool moves(std::int64_t user) const { return start_[user + 1] - start_[user] > 1; }
-  // The user's G, and its transpose.
+  // The user's G, its transpose, and G' G.
   float* rows_of(std::int64_t user) { return transitions_.row(user - begin_); }
   float* columns_of(std::int64_t user) { return rows_of(user) + rank_ * width_; }
+  float* gram_of(std::int64_t user) { return columns_of(user) + rank_ * width_; }
+  /// Of the prior on entry j of G's row k.
+  float& pull(int k, int j) { return pulls_.row(k / kGaussians)[j * kGaussians + k % kGaussians]; }
 
   void multiply(const float* x, const float* matrix, float* product) const {
     kernels_.multiply(x, matrix, rank_, width_, product);
   }
 
-  /// Adds to a system `count` observations of unit noise: target(i), with row i of `rows` as its inputs.
-  template <class Target>
-  void observe(const float* rows, std::int64_t count, const Target& target, float* system) {
+  /// Writes X' X as a system with no targets.
+  void write_gram(const float* rows, std::int64_t count, float* system) {
     terms_.resize(count);
-    for (std::int32_t row = 0; row < count; ++row) terms_[row] = {row, target(row)};
+    for (std::int32_t row = 0; row < count; ++row) terms_[row] = {row, 0};
+    std::fill_n(system, (rank_ + 1) * width_, 0.0F);
     kernels_.add_normal_equations({terms_.data(), count, count, rows, width_}, rank_, 1, system);
+  }
+
+  /// Adds to a system observations of unit noise: row i of the square `rows` gives targets[i].
+  void observe(const float* rows, const float* gram, const float* targets, float* system) {
+    const std::int64_t size = rank_ * width_;
+    std::transform(gram, gram + size, system, system, std::plus{});
+    float* pull = scratch_.row(1);
+    multiply(targets, rows, pull);
+    std::transform(pull, pull + rank_, system + size, system + size, std::plus{});
+  }
+
+  [[nodiscard]] Random transition_stream(std::int64_t user, int k) const {
+    return Random(setting_.seed, kTransitions, user * rank_ + k);
   }
 
   /// Row k of G regresses entry k of F p(t) on p(t - 1).
@@ -102,17 +135,36 @@ class Group {
     whitened_.resize(steps * width_);
     for (std::int64_t step = 0; step < steps; ++step)
       multiply(knots_.draws.row(first + step + 1), prior.whiten_t.row(0), &whitened_[step * width_]);
+    const float* inputs = knots_.draws.row(first);
+    if (steps < rank_) return draw_from_few_steps(user, inputs, static_cast<int>(steps));
+    write_gram(inputs, steps, steps_gram_.row(0));
     for (int k = 0; k < rank_; ++k) {
-      float* system = queue_.push(Random(setting_.seed, kTransitions, user * rank_ + k),
-                                  rows_of(user) + k * width_, nullptr);
-      std::fill_n(system, (rank_ + 1) * width_, 0.0F);
-      for (int column = 0; column < rank_; ++column) {
-        system[column * width_ + column] = prior.firmness[k];
-        system[rank_ * width_ + column] = prior.firmness[k] * prior.centre.row(k)[column];
+      float* system = queue_.push(transition_stream(user, k), rows_of(user) + k * width_, nullptr);
+      std::ranges::copy(steps_gram_.values, system);
+      float* force = system + rank_ * width_;
+      for (int j = 0; j < rank_; ++j) {
+        system[j * width_ + j] += prior.firmness[k];
+        force[j] = pull(k, j);
       }
-      observe(
-          knots_.draws.row(first), steps, [&](std::int64_t step) { return whitened_[step * width_ + k]; },
-          system);
+      for (std::int64_t step = 0; step < steps; ++step)
+        kernels_.add_outer(&whitened_[step * width_ + k], inputs + step * width_, 1, width_, force);
+    }
+  }
+
+  void draw_from_few_steps(std::int64_t user, const float* inputs, int steps) {
+    regression_scratch_.resize(std::int64_t{rank_ + steps} * (steps + 2) * kGaussians);
+    for (int first = 0; first < rank_; first += kGaussians) {
+      const int lanes = std::min(kGaussians, rank_ - first);
+      for (int lane = 0; lane < lanes; ++lane) {
+        Random random = transition_stream(user, first + lane);
+        for (int j = 0; j < rank_; ++j) draws_.row(j)[lane] = quick_normal(random);
+      }
+      kernels::gaussian().draw_regressions({inputs, &whitened_[first], &ridges_.values[first],
+                                            pulls_.row(first / kGaussians), steps, rank_, width_},
+                                           regression_scratch_.data(), draws_.row(0));
+      for (int lane = 0; lane < lanes; ++lane) {
+        for (int j = 0; j < rank_; ++j) rows_of(user)[(first + lane) * width_ + j] = draws_.row(j)[lane];
+      }
     }
   }
 
@@ -121,17 +173,16 @@ class Group {
     float* system =
         queue_.push(Random(setting_.seed, kKnots, knot), knots_.draws.row(knot), knots_.means.row(knot));
     float* targets = scratch_.row(0);
-    const auto target = [&](std::int64_t k) { return targets[k]; };
     if (knot == start_[user]) {
       std::copy(setting_.first.system.values.begin(), setting_.first.system.values.end(), system);
     } else {
       std::fill_n(system, (rank_ + 1) * width_, 0.0F);
       multiply(knots_.draws.row(knot - 1), columns_of(user), targets);
-      observe(setting_.chain.whiten.row(0), rank_, target, system);
+      observe(setting_.chain.whiten.row(0), whiten_gram_.row(0), targets, system);
     }
     if (knot + 1 < start_[user + 1]) {
       multiply(knots_.draws.row(knot + 1), setting_.chain.whiten_t.row(0), targets);
-      observe(rows_of(user), rank_, target, system);
+      observe(rows_of(user), gram_of(user), targets, system);
     }
     kernels_.add_normal_equations(terms_of(setting_.ratings.by_knot, knot, setting_.items), rank_,
                                   setting_.noise_precision, system);
@@ -147,6 +198,13 @@ class Group {
   GaussianQueue queue_;
   Matrix transitions_;
   Matrix scratch_;
+  Matrix whiten_gram_;  ///< F' F
+  Matrix steps_gram_;
+  // The priors on G's rows, and their draws, a row in each lane.
+  Matrix ridges_;
+  Matrix pulls_;
+  Matrix draws_;
+  Buffer<float> regression_scratch_;
   std::vector<float> whitened_;
   std::vector<Entry> terms_;
 };
