@@ -53,7 +53,7 @@ struct Chains {
 };
 
 /// One solve with the Hessian of `Chains`. Null arrays are zero or not wanted. An output may be
-/// the same array as its force.
+/// the same array as a force.
 struct ChainSolve {
   bool with_targets = false;  ///< adds the measurements' own right-hand side to the force
   const float* position_force = nullptr;

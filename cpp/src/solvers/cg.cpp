@@ -26,7 +26,7 @@ SolveReport conjugate_gradients(const VectorSpace& space, const SplitMatrix& mat
   for (bool done = false; !done; done = settled()) {
     stage.reached();
     space.context().report("conjugate gradients", report.iterations, rule.iterations);
-    matrix.solve_m(residual, solved);
+    matrix.solve_m(residual, rule.tol / report.residual, solved);
     const double energy = space.dot(residual, solved);
     const double keep = report.iterations == 0 ? 0 : energy / last_energy;
     space.blend(direction, keep, 1, solved);

@@ -10,8 +10,9 @@ namespace driftmf {
 /// A positive definite matrix as M - N, where M, also positive definite, is the preconditioner.
 /// M itself is never applied: M z = r is known for each z that the solver makes.
 struct SplitMatrix {
-  /// z = M^-1 r. Entries that it never writes stay zero.
-  std::function<void(const Buffer<float>& r, Buffer<float>& z)> solve_m;
+  /// z = M^-1 r. Entries that it never writes stay zero. `remaining` is the factor by which r has still to
+  /// shrink: a relative error in z well below that does no harm.
+  std::function<void(const Buffer<float>& r, double remaining, Buffer<float>& z)> solve_m;
   /// out -= N z
   std::function<void(const Buffer<float>& z, Buffer<float>& out)> subtract_n;
 };

@@ -46,7 +46,7 @@ ItemSide::ItemSide(const Job& job, Buffer<std::int32_t> items, State& state)
 
 /// `sums` has room for two entries a period.
 void ItemSide::gather_item(std::int64_t row, double* sums) {
-  constexpr std::int64_t kAhead = 12;
+  constexpr std::int64_t kAhead = 16;
   const std::int32_t item = items_[row];
   const int periods = state_.periods();
   const int rank = state_.rank();
@@ -57,7 +57,9 @@ void ItemSide::gather_item(std::int64_t row, double* sums) {
   if (job_.options.biases) state_.attributes.add_mean(item, rank, 1, &prior);
   std::fill_n(sums, 2 * periods, 0.0);
   for (std::int64_t at = ratings_.start[row]; at < ratings_.start[row + 1]; ++at) {
-    __builtin_prefetch(user_vector(std::min(at + kAhead, ratings_.size() - 1)) + rank / 2);
+    const float* later = user_vector(std::min(at + kAhead, ratings_.size() - 1));
+    __builtin_prefetch(later);
+    __builtin_prefetch(later + rank);
     const int t = ratings_.period[at];
     const float* user = user_vector(at);
     const float* design = state_.design(item, t);

@@ -1,8 +1,8 @@
 #include "models/dmf/principal_axes.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <numeric>
 
 namespace driftmf::dmf {
 namespace {
@@ -37,13 +37,24 @@ Matrix eigenvectors(std::vector<double> matrix, std::int64_t size) {
 
 /// Multiplies the factors in each row by the transpose of `by`.
 void multiply(Matrix& rows, const Matrix& by, const Context& context) {
-  parallel_chunks(context, rows.rows, 4096, [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
-    std::vector<float> turned(by.rows);
+  constexpr std::int64_t kBlock = 12;  // Sums that stay in registers together.
+  const std::int64_t rank = by.rows;
+  Matrix columns(rank, rank + kBlock);
+  for (std::int64_t at = 0; at < rank * rank; ++at) columns.row(at % rank)[at / rank] = by.values[at];
+  parallel_chunks(context, rows.rows, 1024, [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
+    std::vector<float> turned(columns.columns);
     for (std::int64_t n = begin; n < end; ++n) {
       float* row = rows.row(n);
-      for (std::int64_t j = 0; j < by.rows; ++j)
-        turned[j] = std::inner_product(row, row + by.rows, by.row(j), 0.0F);
-      for (std::int64_t j = 0; j < by.rows; ++j) row[j] = turned[j];
+      for (std::int64_t first = 0; first < rank; first += kBlock) {
+        std::array<float, kBlock> sums{};
+        for (std::int64_t k = 0; k < rank; ++k) {
+          const float* line = columns.row(k) + first;
+#pragma GCC unroll 12
+          for (std::int64_t j = 0; j < kBlock; ++j) sums[j] += row[k] * line[j];
+        }
+        std::ranges::copy(sums, &turned[first]);
+      }
+      std::copy_n(turned.begin(), rank, row);
     }
   });
 }

@@ -16,20 +16,10 @@ constexpr std::int64_t kUsersPerTask = 64;
 /// The error that a solve with M may leave, as a share of the whole solve's.
 constexpr double kRowTolerance = 0.01;
 
-kernels::ChainSolve full_solve(const Buffer<float>& force, UserPaths& out) {
-  return {.with_targets = true,
-          .position_force = force.empty() ? nullptr : force.data(),
-          .position = out.position.values.data(),
-          .velocity = out.velocity.values.data(),
-          .variance = out.variance.values.data(),
-          .forecast_variance = out.forecast_variance.values.data()};
-}
-
 }  // namespace
 
 Smoother::Smoother(SmootherProblem problem, const Context& context)
     : problem_(std::move(problem)),
-
       context_(context),
       entries_(problem_.users * problem_.periods * problem_.measurements.width),
       chains_{.periods = problem_.periods,
@@ -46,6 +36,20 @@ Smoother::Smoother(SmootherProblem problem, const Context& context)
 
 bool Smoother::is_robust() const {
   return problem_.measurement_threshold != kSquaredLoss || problem_.process_threshold != kSquaredLoss;
+}
+
+/// All outputs of a step for these users. Their velocities hold their neighbours' force until it is used.
+kernels::ChainSolve Smoother::prepare_step(RowList users, UserPaths& paths) const {
+  float* const position = paths.position.values.data();
+  float* const velocity = paths.velocity.values.data();
+  if (problem_.graph != nullptr)
+    problem_.graph->sum_neighbours(problem_.social, position, users, false, velocity, context_);
+  return {.with_targets = true,
+          .position_force = problem_.graph != nullptr ? velocity : nullptr,
+          .position = position,
+          .velocity = velocity,
+          .variance = paths.variance.values.data(),
+          .forecast_variance = paths.forecast_variance.values.data()};
 }
 
 /// N position, set for these users alone; empty without a graph.
@@ -102,7 +106,7 @@ void Smoother::reweight(const UserPaths& paths) {
 
 void Smoother::sweep(RowList users, UserPaths& paths) {
   reweight(paths);
-  run_sweep(full_solve(neighbour_force(paths.position.values, users), paths), users);
+  run_sweep(prepare_step(users, paths), users);
 }
 
 void Smoother::social_part(RowList users, const UserPaths& paths, Matrix& part) {
@@ -155,8 +159,10 @@ SolveReport Smoother::solve_quadratic(StoppingRule rule, UserPaths& paths, bool 
     problem_.graph->sum_neighbours(problem_.social, x.data(), linked, true, residual.data(), context_);
     const SplitMatrix matrix{
         .solve_m =
-            [&](const Buffer<float>& r, Buffer<float>& z) {
-              run_smooth({.position_force = r.data(), .position = z.data(), .tolerance = row_tol}, linked);
+            [&](const Buffer<float>& r, double remaining, Buffer<float>& z) {
+              run_smooth(
+                  {.position_force = r.data(), .position = z.data(), .tolerance = kRowTolerance * remaining},
+                  linked);
             },
         .subtract_n =
             [&](const Buffer<float>& z, Buffer<float>& out) {
@@ -167,8 +173,7 @@ SolveReport Smoother::solve_quadratic(StoppingRule rule, UserPaths& paths, bool 
     paths.variance.values.resize(entries_);
   }
   // One more such step gives the velocities.
-  const Buffer<float> force = neighbour_force(x, everyone_);
-  kernels::ChainSolve last = full_solve(force, paths);
+  kernels::ChainSolve last = prepare_step(everyone_, paths);
   if (!with_variance) last.variance = last.forecast_variance = nullptr;
   last.tolerance = row_tol;
   last.has_guess = true;

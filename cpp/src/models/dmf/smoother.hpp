@@ -58,6 +58,7 @@ class Smoother {
  private:
   [[nodiscard]] bool is_robust() const;
   [[nodiscard]] VectorSpace space(std::int64_t size) const { return {size, context_}; }
+  [[nodiscard]] kernels::ChainSolve prepare_step(RowList users, UserPaths& paths) const;
   [[nodiscard]] Buffer<float> neighbour_force(const Buffer<float>& position, RowList users) const;
   double run_gradient(kernels::ChainGradient at);
   double run_smooth(const kernels::ChainSolve& solve, RowList users);
