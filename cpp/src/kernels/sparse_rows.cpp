@@ -78,12 +78,22 @@ double split_poisson(const TermList& shared, const float* x, float* up) {
   return loss;
 }
 
-void multiply(const float* x, const float* matrix, int rows, std::int64_t width, float* product) {
-  for (std::int64_t k = 0; k < width; k += kLanes) {
-    Lanes lanes{};
-    for (int row = 0; row < rows; ++row) lanes += x[row] * load(matrix + row * width + k);
-    store(product + k, lanes);
+/// Columns [first, first + kVectors kLanes) of the product.
+template <int kVectors>
+DRIFTMF_INLINE void multiply_strip(const float* x, const float* matrix, int rows, std::int64_t width,
+                                   std::int64_t first, float* product) {
+  Lanes sums[kVectors] = {};
+  for (int row = 0; row < rows; ++row) {
+    for (int v = 0; v < kVectors; ++v) sums[v] += x[row] * load(matrix + row * width + first + v * kLanes);
   }
+  for (int v = 0; v < kVectors; ++v) store(product + first + v * kLanes, sums[v]);
+}
+
+void multiply(const float* x, const float* matrix, int rows, std::int64_t width, float* product) {
+  std::int64_t k = 0;
+  for (; k + 6 * kLanes <= width; k += 6 * kLanes) multiply_strip<6>(x, matrix, rows, width, k, product);
+  for (; k + 2 * kLanes <= width; k += 2 * kLanes) multiply_strip<2>(x, matrix, rows, width, k, product);
+  if (k < width) multiply_strip<1>(x, matrix, rows, width, k, product);
 }
 
 void add_outer(const float* left, const float* right, int rows, std::int64_t width, float* matrix) {

@@ -1,7 +1,9 @@
 #include "models/dmf/state.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <numeric>
 
 #include "base/random.hpp"
 #include "base/text.hpp"
@@ -83,13 +85,22 @@ State::Guess State::guess(std::int64_t user, std::int64_t item, int period) cons
   const float* u_variance = users.variance.row(user_row(user, period));
   const float* v = design(item, period);
   const float* v_variance = item_variance.empty() ? nullptr : item_variance.row(item);
-  float mean = level[period] + item_bias.row(item)[period];
-  float variance = item_notes.row(item)[kRatedVariance];
-  for (std::int64_t j = 0; j < item_design.columns; ++j) {
-    mean += u[j] * v[j];
-    variance += u_variance[j] * v[j] * v[j] + (v_variance != nullptr ? v_variance[j] * u[j] * u[j] : 0);
-  }
-  return {mean, variance};
+  // Several running sums, which the compiler may then keep in one vector.
+  constexpr std::int64_t kSums = 4;
+  std::array<float, kSums> mean{level[period] + item_bias.row(item)[period]};
+  std::array<float, kSums> variance{item_notes.row(item)[kRatedVariance]};
+  const auto add_products = [&](const auto& term, std::array<float, kSums>& sums) {
+    std::int64_t j = 0;
+    for (; j + kSums <= item_design.columns; j += kSums) {
+#pragma GCC unroll 4
+      for (std::int64_t k = 0; k < kSums; ++k) sums[k] += term(j + k);
+    }
+    for (; j < item_design.columns; ++j) sums[0] += term(j);
+  };
+  add_products([&](std::int64_t j) { return u[j] * v[j]; }, mean);
+  add_products([&](std::int64_t j) { return u_variance[j] * v[j] * v[j]; }, variance);
+  if (v_variance != nullptr) add_products([&](std::int64_t j) { return v_variance[j] * u[j] * u[j]; }, variance);
+  return {std::reduce(mean.begin(), mean.end()), std::reduce(variance.begin(), variance.end())};
 }
 
 double taste_size(int rank) { return 0.008 * std::min(1.0, std::sqrt(16.0 / rank)); }
