@@ -60,13 +60,13 @@ class Rows {
 
   /// Returns the squared norm of the targets' force.
   double smooth(double tolerance, bool has_guess, Paths& paths) {
-    kernels::ChainSolve solve = solve_into(paths);
+    kernels::ChainSolve solve = solve_into(paths, has_guess);
     solve.tolerance = tolerance;
-    solve.has_guess = has_guess;
     return kernels::smoothing().smooth(chains(), solve, rows_.data(), kRows, scratch_.data());
   }
   void sweep(Paths& paths) {
-    kernels::smoothing().sweep_coordinates(chains(), solve_into(paths), rows_.data(), kRows, scratch_.data());
+    kernels::smoothing().sweep_coordinates(chains(), solve_into(paths, true), rows_.data(), kRows,
+                                           scratch_.data());
   }
 
  private:
@@ -78,11 +78,12 @@ class Rows {
   [[nodiscard]] kernels::Chains chains() const {
     return {kPeriods, kWidth, steps_.data(), &measurements_, stiffness_.data(), scale_.data()};
   }
-  kernels::ChainSolve solve_into(Paths& paths) const {
+  kernels::ChainSolve solve_into(Paths& paths, bool has_guess) const {
     return {.with_targets = true,
             .position_force = force_.data(),
             .position = paths.data(),
-            .velocity = &paths[kEntries]};
+            .velocity = &paths[kEntries],
+            .has_guess = has_guess};
   }
 
   Random random_{1};

@@ -65,7 +65,7 @@ struct ChainSolve {
   float* forecast_variance = nullptr;  ///< rows x width, one step past the last period
   /// The relative error that smooth() may leave in a row, which saves most of its time at a high rank.
   double tolerance = 0;
-  bool has_guess = false;  ///< whether `position` comes with a guess to start from
+  bool has_guess = false;  ///< whether to start from `position` rather than from zero
 };
 
 /// The value and gradient of `Chains` under Huber losses; an infinite threshold is squared loss.
@@ -120,7 +120,7 @@ struct SmoothingKernels {
   /// Returns the squared norm of the measurements' right-hand side.
   double (*smooth)(const Chains& chains, const ChainSolve& solve, const std::int32_t* rows,
                    std::int64_t count, double* scratch);
-  /// Improves `solve.position` in place, at a fraction of the cost. Variances are those given the
+  /// Takes one step towards the same solution, at a fraction of the cost. Variances are those given the
   /// other coordinates. Ignores process weights, velocity forces and pins.
   void (*sweep_coordinates)(const Chains& chains, const ChainSolve& solve, const std::int32_t* rows,
                             std::int64_t count, double* scratch);

@@ -7,7 +7,7 @@
 namespace driftmf {
 
 SolveReport conjugate_gradients(const VectorSpace& space, const SplitMatrix& matrix, const StoppingRule& rule,
-                                Buffer<float>& x, Buffer<float> residual) {
+                                Buffer<float>& x, Buffer<float>& residual) {
   SolveReport report;
   const auto settled = [&] {
     const double norm = std::sqrt(space.dot(residual, residual));

@@ -20,6 +20,6 @@ struct SplitMatrix {
 /// Improves x, whose residual b - (M - N) x is given, until that has a norm of tol * scale.
 /// Takes three more vectors.
 SolveReport conjugate_gradients(const VectorSpace& space, const SplitMatrix& matrix, const StoppingRule& rule,
-                                Buffer<float>& x, Buffer<float> residual);
+                                Buffer<float>& x, Buffer<float>& residual);
 
 }  // namespace driftmf

@@ -30,7 +30,7 @@ class CoordinateSweep {
       batch.write(spare_, solve_.variance, entries_);
     }
     if (solve_.position == nullptr) return;
-    batch.read(width_ > 1 ? solve_.position : nullptr, entries_, position_);
+    batch.read(solve_.has_guess ? solve_.position : nullptr, entries_, position_);
     batch.read(solve_.position_force, entries_, spare_);
     for (int t = 0; t < periods_; ++t) evidence_.place(t, position_ + t * width_, solve_.with_targets);
     for (std::int64_t j = 0; j < width_; ++j) smooth_means(j);

@@ -9,8 +9,6 @@
 namespace driftmf::dmf {
 namespace {
 
-constexpr std::int64_t kUsersPerTask = 128;
-
 /// For each of a user's ratings, calls visit(place on the curve, squared error over the noise), both
 /// roughly as if that rating had been left out of the fit.
 template <class Visit>
@@ -35,7 +33,7 @@ void learn_noise_curve(const Job& job, State& state) {
   if (job.options.noise) return;
   const Buffer<std::int32_t> sample = sample_users(job);
   std::vector<double> sums =
-      parallel_sums(job.context, std::ssize(sample), kUsersPerTask, 2 * kPoints,
+      parallel_sums(job.context, std::ssize(sample), rows_per_task(job.data.ratings.start), 2 * kPoints,
                     [&](std::int64_t begin, std::int64_t end, double* part) {
                       for (std::int64_t n = begin; n < end; ++n) {
                         each_left_out(job, state, sample[n], [&](double place, double square) {
@@ -55,7 +53,7 @@ void learn_noise_curve(const Job& job, State& state) {
 void learn_user_noise(const Job& job, RowList users, State& state) {
   constexpr double kPriorRatings = 20;
   if (state.user_noise.empty()) state.user_noise = Matrix(job.data.own_users(), 1);
-  parallel_each(job.context, std::ssize(users), kUsersPerTask, [&](std::int64_t n) {
+  parallel_each(job.context, std::ssize(users), rows_per_task(job.data.ratings.start), [&](std::int64_t n) {
     double squares = kPriorRatings;
     double expected = kPriorRatings;
     if (!job.options.noise) {
@@ -70,7 +68,7 @@ void learn_user_noise(const Job& job, RowList users, State& state) {
 
 double mean_squared_error(const Job& job, const Ratings& ratings, const State& state) {
   const double squares =
-      parallel_sum(job.context, job.data.own_users(), kUsersPerTask,
+      parallel_sum(job.context, job.data.own_users(), rows_per_task(job.data.ratings.start),
                    [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
                      double sum = 0;
                      for (std::int64_t user = begin; user < end; ++user) {

@@ -12,7 +12,6 @@
 namespace driftmf::dmf {
 namespace {
 
-constexpr std::int64_t kUsersPerTask = 64;
 /// The error that a solve with M may leave, as a share of the whole solve's.
 constexpr double kRowTolerance = 0.01;
 
@@ -22,6 +21,8 @@ Smoother::Smoother(SmootherProblem problem, const Context& context)
     : problem_(std::move(problem)),
       context_(context),
       entries_(problem_.users * problem_.periods * problem_.measurements.width),
+      users_per_task_(
+          rows_per_task({problem_.measurements.offsets, static_cast<std::size_t>(problem_.users + 1)})),
       chains_{.periods = problem_.periods,
               .width = problem_.measurements.width,
               .steps = problem_.steps.data(),
@@ -49,15 +50,8 @@ kernels::ChainSolve Smoother::prepare_step(RowList users, UserPaths& paths) cons
           .position = position,
           .velocity = velocity,
           .variance = paths.variance.values.data(),
-          .forecast_variance = paths.forecast_variance.values.data()};
-}
-
-/// N position, set for these users alone; empty without a graph.
-Buffer<float> Smoother::neighbour_force(const Buffer<float>& position, RowList users) const {
-  if (problem_.graph == nullptr) return {};
-  Buffer<float> force(entries_);
-  problem_.graph->sum_neighbours(problem_.social, position.data(), users, false, force.data(), context_);
-  return force;
+          .forecast_variance = paths.forecast_variance.values.data(),
+          .has_guess = true};
 }
 
 double Smoother::run_gradient(kernels::ChainGradient at) {
@@ -65,14 +59,14 @@ double Smoother::run_gradient(kernels::ChainGradient at) {
   at.process_threshold = problem_.process_threshold;
   const auto kernel = kernels::smoothing().gradient;
   return context_.shards().total(parallel_sum(
-      context_, problem_.users, kUsersPerTask,
+      context_, problem_.users, users_per_task_,
       [&](std::int64_t begin, std::int64_t end, int /*thread*/) { return kernel(chains_, at, begin, end); }));
 }
 
 double Smoother::run_smooth(const kernels::ChainSolve& solve, RowList users) {
   // Small tasks at a high rank, so that a stop is still noticed soon.
   const double work = std::pow(chains_.width, 3) * chains_.periods;
-  const std::int64_t grain = work > 1e6 ? kernels::kRowsPerBatch : kUsersPerTask;
+  const std::int64_t grain = work > 1e6 ? kernels::kRowsPerBatch : users_per_task_;
   const auto kernel = kernels::smoothing().smooth;
   return parallel_sum(context_, std::ssize(users), grain,
                       [&](std::int64_t begin, std::int64_t end, int thread) {
@@ -82,7 +76,7 @@ double Smoother::run_smooth(const kernels::ChainSolve& solve, RowList users) {
 
 void Smoother::run_sweep(const kernels::ChainSolve& solve, RowList users) {
   const auto kernel = kernels::smoothing().sweep_coordinates;
-  parallel_chunks(context_, std::ssize(users), kUsersPerTask,
+  parallel_chunks(context_, std::ssize(users), users_per_task_,
                   [&](std::int64_t begin, std::int64_t end, int thread) {
                     kernel(chains_, solve, &users[begin], end - begin, scratch_[thread]);
                   });
@@ -110,13 +104,11 @@ void Smoother::sweep(RowList users, UserPaths& paths) {
 }
 
 void Smoother::social_part(RowList users, const UserPaths& paths, Matrix& part) {
-  const Buffer<float> force = neighbour_force(paths.position.values, users);
-  if (force.empty()) return;
+  if (problem_.graph == nullptr) return;
   const std::int64_t row_size = std::int64_t{chains_.periods} * chains_.width;
   Buffer<float> owed(entries_);
-  parallel_each(context_, std::ssize(users), 1024,
-                [&](std::int64_t n) { std::fill_n(&owed[users[n] * row_size], row_size, 0.0F); });
-  run_sweep({.position_force = force.data(), .position = owed.data()}, users);
+  problem_.graph->sum_neighbours(problem_.social, paths.position.row(0), users, false, owed.data(), context_);
+  run_sweep({.position_force = owed.data(), .position = owed.data()}, users);
   for (const std::int32_t user : users)
     std::copy_n(&owed[(user + 1) * row_size - chains_.width], chains_.width, part.row(user));
 }
@@ -141,13 +133,13 @@ SolveReport Smoother::solve_quadratic(StoppingRule rule, UserPaths& paths, bool 
   const double row_tol = kRowTolerance * rule.tol;
   if (problem_.graph != nullptr) {
     // These two are made again below; meanwhile CG needs their memory.
-    paths.velocity.values = Buffer<float>();
+    Buffer<float>& residual = paths.velocity.values;
     paths.variance.values = Buffer<float>();
     // Users without links need only the last step. After x' = M^-1 (b + N x) the others' residual is
     // N (x' - x), and it is measured against their own part of b.
     const RowList linked = problem_.graph->linked();
     const VectorSpace positions = space(entries_);
-    Buffer<float> residual = neighbour_force(x, everyone_);
+    problem_.graph->sum_neighbours(problem_.social, x.data(), everyone_, false, residual.data(), context_);
     rule.scale = std::sqrt(context_.shards().total(run_smooth({.with_targets = true,
                                                                .position_force = residual.data(),
                                                                .position = x.data(),
@@ -168,15 +160,13 @@ SolveReport Smoother::solve_quadratic(StoppingRule rule, UserPaths& paths, bool 
             [&](const Buffer<float>& z, Buffer<float>& out) {
               problem_.graph->sum_neighbours(against_, z.data(), linked, true, out.data(), context_);
             }};
-    report = conjugate_gradients(positions, matrix, rule, x, std::move(residual));
-    paths.velocity.values.resize(entries_);
+    report = conjugate_gradients(positions, matrix, rule, x, residual);
     paths.variance.values.resize(entries_);
   }
   // One more such step gives the velocities.
   kernels::ChainSolve last = prepare_step(everyone_, paths);
   if (!with_variance) last.variance = last.forecast_variance = nullptr;
   last.tolerance = row_tol;
-  last.has_guess = true;
   run_smooth(last, everyone_);
   return report;
 }

@@ -59,7 +59,6 @@ class Smoother {
   [[nodiscard]] bool is_robust() const;
   [[nodiscard]] VectorSpace space(std::int64_t size) const { return {size, context_}; }
   [[nodiscard]] kernels::ChainSolve prepare_step(RowList users, UserPaths& paths) const;
-  [[nodiscard]] Buffer<float> neighbour_force(const Buffer<float>& position, RowList users) const;
   double run_gradient(kernels::ChainGradient at);
   double run_smooth(const kernels::ChainSolve& solve, RowList users);
   void run_sweep(const kernels::ChainSolve& solve, RowList users);
@@ -72,6 +71,7 @@ class Smoother {
 
   const Context& context_;
   std::int64_t entries_;
+  std::int64_t users_per_task_;
   kernels::Chains chains_;
   Buffer<std::int32_t> everyone_;
   std::vector<float> against_;  // -social

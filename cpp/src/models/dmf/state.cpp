@@ -99,7 +99,8 @@ State::Guess State::guess(std::int64_t user, std::int64_t item, int period) cons
   };
   add_products([&](std::int64_t j) { return u[j] * v[j]; }, mean);
   add_products([&](std::int64_t j) { return u_variance[j] * v[j] * v[j]; }, variance);
-  if (v_variance != nullptr) add_products([&](std::int64_t j) { return v_variance[j] * u[j] * u[j]; }, variance);
+  if (v_variance != nullptr)
+    add_products([&](std::int64_t j) { return v_variance[j] * u[j] * u[j]; }, variance);
   return {std::reduce(mean.begin(), mean.end()), std::reduce(variance.begin(), variance.end())};
 }
 
@@ -157,8 +158,13 @@ State starting_state(const Job& job) {
   state.elapsed = elapsed_times(data.periods);
   state.level.assign(periods, 0);
   const int width = state.width();
-  state.users = {Matrix(users * periods, width), Matrix(users * periods, width),
-                 Matrix(users * periods, width), Matrix(users, width)};
+  for (Matrix* paths : {&state.users.position, &state.users.velocity, &state.users.variance}) {
+    *paths = Matrix::uninitialized(users * periods, width);
+    parallel_chunks(context, paths->rows, 1 << 15, [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
+      std::fill(paths->row(begin), paths->row(end), 0.0F);
+    });
+  }
+  state.users.forecast_variance = Matrix(users, width);
   state.item_design = Matrix(options.factors_by_period() ? items * periods : items, width);
   if (options.learns_factors()) state.item_variance = Matrix(items, width);
   state.item_bias = Matrix(items, periods);

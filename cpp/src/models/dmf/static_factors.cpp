@@ -33,7 +33,8 @@ void regress(const Ratings& ratings, const Matrix& fixed, double ridge, const Co
 
 double root_mean_square(const Ratings& ratings, const Factors& factors, const Context& context) {
   const double squares = parallel_sum(
-      context, factors.users.rows, 256, [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
+      context, factors.users.rows, rows_per_task(ratings.start),
+      [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
         double sum = 0;
         for (std::int64_t user = begin; user < end; ++user) {
           for (std::int64_t at = ratings.start[user]; at < ratings.start[user + 1]; ++at) {

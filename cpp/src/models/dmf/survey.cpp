@@ -87,8 +87,9 @@ Survey survey_users(const Job& job, const State& state, RowList sample, const So
   const bool robust = job.options.loss == "huber";
   const double largest_square =
       robust ? std::pow(job.options.huber_threshold, 2) * state.priors.noise : kSquaredLoss;
-  std::vector<double> sums =
-      parallel_sums(job.context, count, 32, 2, [&](std::int64_t begin, std::int64_t end, double* part) {
+  std::vector<double> sums = parallel_sums(
+      job.context, count, rows_per_task(job.data.ratings.start), 2,
+      [&](std::int64_t begin, std::int64_t end, double* part) {
         std::vector<Entry> entries;
         for (std::int64_t n = begin; n < end; ++n) {
           const std::int32_t user = sample[n];

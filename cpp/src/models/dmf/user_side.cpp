@@ -32,7 +32,7 @@ bool UserSide::needs_solver() const {
 Smoother UserSide::smoother(RowList users, bool cautious) {
   const Ratings& ratings = job_.data.ratings;
   const DmfOptions& options = job_.options;
-  parallel_each(job_.context, std::ssize(users), 256, [&](std::int64_t n) {
+  parallel_each(job_.context, std::ssize(users), rows_per_task(ratings.start), [&](std::int64_t n) {
     for (std::int64_t at = ratings.start[users[n]]; at < ratings.start[users[n] + 1]; ++at) {
       const int t = ratings.period[at];
       target_[at] = state_.standardized(ratings.value[at]) - state_.level[t] -
