@@ -7,6 +7,7 @@
 #include "check.hpp"
 #include "kernels/smoothing.hpp"
 #include "models/dmf/process.hpp"
+#include "models/dmf/scratch.hpp"
 
 namespace {
 
@@ -135,6 +136,37 @@ TEST(chain_sweeps_reach_the_solution_with_few_ratings_or_many) {
   rows.smooth(0, false, exact);
   for (int sweep = 0; sweep < 60; ++sweep) rows.sweep(paths);
   CHECK(largest_gap(paths, exact) < 1e-5);
+}
+
+TEST(chain_series_get_the_answers_of_elimination) {
+  constexpr int kSeries = 19;
+  constexpr int kLength = 6;
+  constexpr int kSize = kSeries * kLength;
+  const Process process{.spread = 0.5, .acceleration = 0.3, .walk = 0.2, .damping = 0.7};
+  const auto steps = chain_steps({&process, 1}, std::vector{1.0, 0.5, 2.0, 1.0, 1.0, 0.7, 3.0});
+  Random random(2);
+  std::vector<float> precision(kSize);
+  std::vector<float> force(kSize);
+  std::ranges::generate(precision, [&] { return std::max(0.0F, random.centred()); });
+  std::ranges::generate(force, [&] { return random.centred(); });
+  const auto solve_into = [&](std::vector<float>& out) {
+    out.resize(3 * kSize + kSeries);
+    float* const first = out.data();
+    return kernels::ChainSolve{.position_force = force.data(),
+                               .position = first,
+                               .velocity = first + kSize,
+                               .variance = first + 2L * kSize,
+                               .forecast_variance = first + 3L * kSize};
+  };
+  Buffer<double> scratch(kernels::smoothing_scratch_size(kLength, kernels::kSeriesTogether));
+  std::vector<float> together;
+  std::vector<float> exact;
+  kernels::smoothing().smooth_series(steps.data(), kLength, precision.data(), solve_into(together), kSeries,
+                                     scratch.data());
+  const float one = 1;
+  kernels::smoothing().smooth({kLength, 1, steps.data(), nullptr, precision.data(), &one}, solve_into(exact),
+                              all_rows(kSeries).data(), kSeries, scratch.data());
+  CHECK(largest_gap(together, exact) < 1e-5);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "kernels/smoothing/chain_cg.hpp"
 #include "kernels/smoothing/coordinate_sweep.hpp"
 #include "kernels/smoothing/operators.hpp"
+#include "kernels/smoothing/scalar_series.hpp"
 
 namespace driftmf::kernels::DRIFTMF_LEVEL {
 namespace {
@@ -41,7 +42,7 @@ void sweep_coordinates(const Chains& chains, const ChainSolve& solve, const std:
 
 }  // namespace
 
-const SmoothingKernels smoothing_table{smooth,         sweep_coordinates, gradient,
+const SmoothingKernels smoothing_table{smooth,         sweep_coordinates, smooth_series,  gradient,
                                        sum_neighbours, sum_equations,     solve_equations};
 
 }  // namespace driftmf::kernels::DRIFTMF_LEVEL

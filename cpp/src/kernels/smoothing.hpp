@@ -10,6 +10,8 @@ namespace driftmf::kernels {
 
 /// Rows are solved this many at a time, one in each lane of a vector of doubles.
 inline constexpr int kRowsPerBatch = 4;
+/// The width that smooth_series needs scratch for.
+inline constexpr int kSeriesTogether = 4;
 
 /// How one coordinate moves into a period: p' = p + carry v + e_p and v' = decay v + e_v, where
 /// e_v and e_p - slope e_v are independent. The first period starts from p = v = 0.
@@ -124,6 +126,10 @@ struct SmoothingKernels {
   /// other coordinates. Ignores process weights, velocity forces and pins.
   void (*sweep_coordinates)(const Chains& chains, const ChainSolve& solve, const std::int32_t* rows,
                             std::int64_t count, double* scratch);
+  /// Solves `count` series of one coordinate, which lie one after another. Each entry is measured once, with
+  /// this precision and the solve's position force. `steps` has periods + 1 entries.
+  void (*smooth_series)(const Step* steps, int periods, const float* precision, const ChainSolve& solve,
+                        std::int32_t count, double* scratch);
   /// Returns the value for rows [begin, end).
   double (*gradient)(const Chains& chains, const ChainGradient& at, std::int64_t begin, std::int64_t end);
   /// out[row, t, j] = (or +=) scale[t, j] * sum of weight * position[neighbour, t, j] over links that hold.

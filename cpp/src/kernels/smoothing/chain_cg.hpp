@@ -19,8 +19,6 @@ class ChainCg {
         entries_(periods_ * width_),
         evidence_(chains, most_terms(width_), arena),
         chains_(chains, evidence_.diagonal(), arena),
-        means_(arena.take<ScalarChains::Mean>(entries_)),
-        running_(arena.take<Pair>(width_)),
         forces_(arena.take(width_)),
         m_solution_(arena.take(entries_)),
         residual_(arena.take(entries_)),
@@ -37,7 +35,7 @@ class ChainCg {
     chains_.filter_covariances();
     if (!all_at_most(Quad{} + kLeastKept, chains_.least_kept())) return false;
     if (!iterate(solve_.tolerance * solve_.tolerance * start(batch))) return false;
-    solve_m(m_solution_, [&](std::int64_t i, const Pair& smoothed) {
+    chains_.solve(m_solution_, [&](std::int64_t i, const Pair& smoothed) {
       direction_[i] = smoothed.p;
       spare_[i] = smoothed.v;
     });
@@ -70,21 +68,6 @@ class ChainCg {
     }
   }
 
-  /// Calls visit(i, entry i of M^-1 force).
-  template <class Visit>
-  void solve_m(const Quad* force, const Visit& visit) const {
-    for (std::int64_t j = 0; j < width_; ++j) running_[j].p = running_[j].v = Quad{};
-    for (std::int64_t first = 0; first < entries_; first += width_) {
-      for (std::int64_t j = 0, i = first; j < width_; ++j, ++i)
-        chains_.forward(i, force[i], running_[j], means_[i]);
-    }
-    for (std::int64_t j = 0; j < width_; ++j) running_[j].p = running_[j].v = Quad{};
-    for (std::int64_t first = entries_ - width_; first >= 0; first -= width_) {
-      for (std::int64_t j = 0, i = first; j < width_; ++j, ++i)
-        visit(i, chains_.backward(i, means_[i], running_[j]));
-    }
-  }
-
   /// After x = M^-1 (force - C guess), the residual is -C (x - guess). Returns x' M x.
   [[nodiscard]] Quad start(const RowBatch& batch) const {
     batch.read(solve_.has_guess ? solve_.position : nullptr, entries_, direction_);
@@ -92,7 +75,7 @@ class ChainCg {
     couple(direction_, solve_.with_targets,
            [&](std::int64_t i, const Quad& force) { m_solution_[i] += force; });
     Quad size{};
-    solve_m(m_solution_, [&](std::int64_t i, const Pair& x) {
+    chains_.solve(m_solution_, [&](std::int64_t i, const Pair& x) {
       size += x.p * m_solution_[i];
       direction_[i] = x.p - direction_[i];
       m_direction_[i] = Quad{};
@@ -107,7 +90,7 @@ class ChainCg {
     Quad last_size{};
     for (std::int64_t step = 0;; ++step) {
       Quad size{};
-      solve_m(residual_, [&](std::int64_t i, const Pair& z) {
+      chains_.solve(residual_, [&](std::int64_t i, const Pair& z) {
         spare_[i] = z.p;
         size += z.p * residual_[i];
       });
@@ -136,8 +119,6 @@ class ChainCg {
   const std::int64_t entries_;
   Evidence evidence_;
   ScalarChains chains_;
-  ScalarChains::Mean* const means_;
-  Pair* const running_;
   Quad* const forces_;
   Quad* const m_solution_;  ///< M x
   Quad* const residual_;

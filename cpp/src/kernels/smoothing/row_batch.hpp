@@ -88,29 +88,30 @@ class RowBatch {
     for (int lane = 0; lane < kRowsPerBatch; ++lane) array[rows_[lane] * row_size + index] = narrow[lane];
   }
 
-  /// Whole rows, several times faster.
-  void read(const float* array, std::int64_t row_size, Quad* values) const {
+  /// Whole rows, several times faster. Entry i is values[i * stride].
+  void read(const float* array, std::int64_t row_size, Quad* values, std::int64_t stride = 1) const {
     if (array == nullptr) {
-      for (std::int64_t i = 0; i < row_size; ++i) values[i] = Quad{};
+      for (std::int64_t i = 0; i < row_size; ++i) values[i * stride] = Quad{};
       return;
     }
     each_column(array, {rows_[0] * row_size, rows_[1] * row_size, rows_[2] * row_size, rows_[3] * row_size},
-                row_size, [&](std::int64_t i, const Quad& column) { values[i] = column; });
+                row_size, [&](std::int64_t i, const Quad& column) { values[i * stride] = column; });
   }
-  void write(const Quad* values, float* array, std::int64_t row_size) const {
+  void write(const Quad* values, float* array, std::int64_t row_size, std::int64_t stride = 1) const {
     if (array == nullptr) return;
     float* const lines[] = {array + rows_[0] * row_size, array + rows_[1] * row_size,
                             array + rows_[2] * row_size, array + rows_[3] * row_size};
     std::int64_t i = 0;
     for (; i + 4 <= row_size; i += 4) {
-      Quad square[] = {values[i], values[i + 1], values[i + 2], values[i + 3]};
+      Quad square[] = {values[i * stride], values[(i + 1) * stride], values[(i + 2) * stride],
+                       values[(i + 3) * stride]};
       transpose(square);
       for (int lane = 0; lane < 4; ++lane) {
         const NarrowQuad narrow = __builtin_convertvector(square[lane], NarrowQuad);
         __builtin_memcpy(lines[lane] + i, &narrow, sizeof(narrow));
       }
     }
-    for (; i < row_size; ++i) scatter(values[i], array, row_size, i);
+    for (; i < row_size; ++i) scatter(values[i * stride], array, row_size, i);
   }
 
  private:

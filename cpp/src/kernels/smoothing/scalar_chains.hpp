@@ -21,7 +21,9 @@ class ScalarChains {
         entries_(chains.periods * width_),
         precision_(precision),
         gains_(arena.take<Gain>(entries_)),
-        running_(arena.take<Covariance>(width_)) {}
+        means_(arena.take<Mean>(entries_)),
+        running_(arena.take<Covariance>(width_)),
+        carried_(arena.take<Pair>(width_)) {}
 
   /// Comes before the rest. Covariances do not depend on the means, so here the coordinates' recursions
   /// overlap.
@@ -109,6 +111,19 @@ class ScalarChains {
     return smoothed;
   }
 
+  /// Calls visit(i, entry i of M^-1 force), once all of `force` has been read.
+  template <class Visit>
+  void solve(const Quad* force, const Visit& visit) const {
+    for (std::int64_t j = 0; j < width_; ++j) carried_[j].p = carried_[j].v = Quad{};
+    for (std::int64_t first = 0; first < entries_; first += width_) {
+      for (std::int64_t j = 0, i = first; j < width_; ++j, ++i) forward(i, force[i], carried_[j], means_[i]);
+    }
+    for (std::int64_t j = 0; j < width_; ++j) carried_[j].p = carried_[j].v = Quad{};
+    for (std::int64_t first = entries_ - width_; first >= 0; first -= width_) {
+      for (std::int64_t j = 0, i = first; j < width_; ++j, ++i) visit(i, backward(i, means_[i], carried_[j]));
+    }
+  }
+
  private:
   struct Covariance {
     Quad pp, pv, vv;
@@ -127,7 +142,9 @@ class ScalarChains {
   const std::int64_t entries_;
   const Quad* const precision_;
   Gain* const gains_;
+  Mean* const means_;
   Covariance* const running_;
+  Pair* const carried_;
 };
 
 }  // namespace driftmf::kernels::DRIFTMF_LEVEL

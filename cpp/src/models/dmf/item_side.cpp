@@ -16,15 +16,10 @@ constexpr std::int64_t kItemsPerTask = 1024;
 /// Smooths scalar series that lie one after another.
 void smooth_series(std::span<const kernels::Step> steps, const float* precision,
                    const kernels::ChainSolve& solve, std::int64_t count) {
-  const float one = 1;
   const auto periods = static_cast<int>(steps.size()) - 1;
-  Buffer<double> scratch(kernels::smoothing_scratch_size(periods, 1));
-  kernels::smoothing().sweep_coordinates({.periods = periods,
-                                          .width = 1,
-                                          .steps = steps.data(),
-                                          .stiffness = precision,
-                                          .stiffness_scale = &one},
-                                         solve, all_rows(count).data(), count, scratch.data());
+  Buffer<double> scratch(kernels::smoothing_scratch_size(periods, kernels::kSeriesTogether));
+  kernels::smoothing().smooth_series(steps.data(), periods, precision, solve,
+                                     static_cast<std::int32_t>(count), scratch.data());
 }
 
 }  // namespace
@@ -136,7 +131,7 @@ void ItemSide::learn_bias_process() {
 void ItemSide::fit_biases(bool with_level) {
   const int periods = state_.periods();
   const std::vector<kernels::Step> steps = chain_steps({&state_.priors.item_bias, 1}, state_.elapsed);
-  const std::int64_t grain = std::max(kernels::kRowsPerBatch, 8192 / periods);
+  const std::int64_t grain = std::max(kernels::kRowsPerBatch * kernels::kSeriesTogether, 8192 / periods);
   const std::vector<double> sums = parallel_sums(
       job_.context, std::ssize(items_), grain, 2L * periods,
       [&](std::int64_t begin, std::int64_t end, double* level_sums) {
