@@ -8,7 +8,7 @@ from sweep.grid import EVALUATED, MODELS, Case
 from sweep.interfaces import COMMAND_PARTS
 
 _SHORTEST = 0.02  # Seconds; one run of anything quicker is mostly noise.
-_SHOWN = 8
+_SHOWN = 6
 
 
 class Result(NamedTuple):

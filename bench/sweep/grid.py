@@ -15,6 +15,7 @@ SERVED = ("auto", "dmf", "tscmf")
 EVALUATED = "tscmf"
 _COMPARISON = ("cmf", "timesvdpp", "timetrustsvd", "tmf", "btmf", "dmnmf")
 _FEW_EPOCHS = 4
+_EVERY_WAY = "string-ids"  # The one shape that goes through all interfaces at 20m.
 
 
 class Case(NamedTuple):
@@ -32,15 +33,20 @@ class Case(NamedTuple):
             options["epochs"] = _FEW_EPOCHS
         return options
 
+    @property
+    def reads_and_evaluates(self) -> bool:
+        """Whether it also times the operations that one model is enough for."""
+        return self.model == EVALUATED and (self.size != "20m" or self.shape == _EVERY_WAY)
+
 
 def _is_routine(case: Case) -> bool:
     """The larger the size, the thinner the grid."""
     size, shape, interface, model = case
     if interface != "python":
         if size == "20m":
-            return model == "tscmf" and shape == "string-ids"
-        return model == "tscmf" or (model == "auto" and (size == "10k" or shape == "usual"))
-    if size != "20m" or shape == "usual" or model == "tscmf":
+            return model == EVALUATED and shape == _EVERY_WAY
+        return model == EVALUATED or (model == "auto" and (size == "10k" or shape == "usual"))
+    if size != "20m" or shape == "usual" or model == EVALUATED:
         return True
     return model == "dmf" and shape in ("many-items", "many-users", "hub")
 

@@ -42,6 +42,7 @@ def through_python(case: Case, workload: Workload) -> Iterator[Timing]:
     load = partial(dm.load, tables["ratings"], tables["trust"], period=PERIOD)
     if case.model == EVALUATED:
         yield _timed("load", load)
+    if case.reads_and_evaluates:
         csv = workload.csv
         yield _timed("load CSV", lambda: dm.load(csv["ratings"], csv["trust"], period=PERIOD))
     data, model = load(), MODELS[case.model](**case.options)
@@ -56,7 +57,7 @@ def through_python(case: Case, workload: Workload) -> Iterator[Timing]:
     yield _timed("save", lambda: model.save(file))
     yield _timed("load_model", lambda: dm.load_model(file))
     yield _timed("update", lambda: model.update(tables["update"]))
-    if case.model == EVALUATED:
+    if case.reads_and_evaluates:
         yield _timed("evaluate", lambda: dm.evaluate(model, data, "within"))
 
 
@@ -75,7 +76,7 @@ def through_cpp(case: Case, workload: Workload) -> Iterator[Timing]:
     operations = ["fit"]
     if case.model in SERVED:
         operations += ["queries"]
-    if case.model == EVALUATED:
+    if case.reads_and_evaluates:
         operations += ["load", "evaluate"]
     program = native_program("bench_operations"), workload.raw_columns, "--json"
     output = _run(*program, "--model", case.model, "--only", ",".join(operations), *_flags(case))
@@ -109,7 +110,7 @@ def through_cli(case: Case, workload: Workload) -> Iterator[Timing]:
         yield command("predict", file, csv["predict"], *threads)
         yield command("recommend", file, "--users", csv["recommend"], *threads)
         yield command("update", file, csv["update"], *threads)
-    if case.model == EVALUATED:
+    if case.reads_and_evaluates:
         yield command("inspect", *data)
         yield command("evaluate", *data, *model, "--protocol", "within")
 
