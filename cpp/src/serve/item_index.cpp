@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "kernels/scan.hpp"
 
@@ -74,6 +75,10 @@ ItemIndex::ItemIndex(const Matrix& rows, std::span<const std::int32_t> candidate
                       bound = {std::max(bound.norm, entries[place].norm), std::max(bound.bias, row[rank])};
                     }
                   });
+  bounds_onward.resize(bounds.size());
+  std::partial_sum(bounds.rbegin(), bounds.rend(), bounds_onward.rbegin(), [](Bound a, Bound b) {
+    return Bound{std::max(a.norm, b.norm), std::max(a.bias, b.bias)};
+  });
 }
 
 }  // namespace driftmf

@@ -28,9 +28,10 @@ struct ItemIndex {
   }
 
   int rank;
-  Buffer<std::int32_t> item;  ///< By place.
-  std::vector<Bound> bounds;  ///< The largest of each chunk.
-  Buffer<float> panels;       ///< Padded with items that score minus infinity.
+  Buffer<std::int32_t> item;         ///< By place.
+  std::vector<Bound> bounds;         ///< The largest of each chunk.
+  std::vector<Bound> bounds_onward;  ///< Of each chunk and all after it.
+  Buffer<float> panels;              ///< Padded with items that score minus infinity.
 };
 
 /// The length of the factors in a row of `rank` factors.

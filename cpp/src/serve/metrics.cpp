@@ -120,14 +120,17 @@ void Exam::grade_errors(std::span<const double> predictions, Evaluation& evaluat
   ErrorSums all;
   ErrorSums warm;
   ErrorSums cold;
+  std::vector<bool> is_cold_item(test_.items.size());  // Small enough to stay in the cache.
+  for (std::int32_t item = 0; item < test_.items.size(); ++item)
+    is_cold_item[item] = train_.is_cold_item(train_item_[item]);
+  evaluation.errors.resize(predictions.size());
   for (std::int32_t user = 0; user < test_.users.size() && !predictions.empty(); ++user) {
+    const bool is_cold_user = train_.is_cold_user(train_user_[user]);
     for (std::int64_t row = ratings.start[user]; row < ratings.start[user + 1]; ++row) {
       const double error = predictions[row] - ratings.value[row];
-      evaluation.errors.push_back(static_cast<float>(error));
+      evaluation.errors[row] = static_cast<float>(error);
       all.add(error);
-      (train_.is_cold_user(train_user_[user]) || train_.is_cold_item(train_item_[ratings.item[row]]) ? cold
-                                                                                                     : warm)
-          .add(error);
+      (is_cold_user || is_cold_item[ratings.item[row]] ? cold : warm).add(error);
     }
   }
   evaluation.all = all.means();

@@ -118,20 +118,28 @@ class Shortlist {
 
 struct Batch {
   std::vector<Shortlist> lists;
+  std::vector<Shortlist*> unfinished;
   std::vector<Shortlist*> active;
   std::vector<kernels::ScanUser> users;
   Buffer<kernels::ScanHit> hits;
 
   void scan(const ItemIndex& index) {
+    constexpr std::int64_t kChunksPerCheck = 8;
     const auto kernel = kernels::scan().scan;
     hits.resize(lists.size() * kChunkItems);
-    for (std::int64_t chunk = 0; chunk < std::ssize(index.bounds); ++chunk) {
+    unfinished.clear();
+    for (Shortlist& list : lists) unfinished.push_back(&list);
+    for (std::int64_t chunk = 0; chunk < std::ssize(index.bounds) && !unfinished.empty(); ++chunk) {
+      if (chunk % kChunksPerCheck == 0) {
+        std::erase_if(unfinished,
+                      [&](const Shortlist* list) { return !list->could_gain(index.bounds_onward[chunk]); });
+      }
       active.clear();
       users.clear();
-      for (Shortlist& list : lists) {
-        if (!list.could_gain(index.bounds[chunk])) continue;
-        active.push_back(&list);
-        users.push_back({list.query.factors.data(), list.bar});
+      for (Shortlist* list : unfinished) {
+        if (!list->could_gain(index.bounds[chunk])) continue;
+        active.push_back(list);
+        users.push_back({list->query.factors.data(), list->bar});
       }
       if (active.empty()) continue;
       const std::int64_t found = kernel(index.chunk(chunk), kChunkItems / kernels::kPanelItems, index.rank,
