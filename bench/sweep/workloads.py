@@ -1,7 +1,7 @@
 """The generated data and queries of each size and shape, which all interfaces share."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -31,20 +31,23 @@ class Shape:
 
 SHAPES = {
     "usual": Shape(),
+    "string-ids": Shape(string_ids=True),
+    "rank-7": Shape(rank=7),
+    "rank-100": Shape(rank=100),
     "many-items": Shape(ratings_per_user=5000, ratings_per_item=5),
     "many-users": Shape(ratings_per_user=10, ratings_per_item=5000),
     "hub": Shape(ratings_per_item=20, hub=True),
     "200-periods": Shape(periods=200),
-    "string-ids": Shape(string_ids=True),
-    "rank-7": Shape(rank=7),
-    "rank-100": Shape(rank=100),
 }
+
+
+_generate_once = lru_cache(maxsize=1)(dm.generate)
 
 
 def _generate(size: int, shape: Shape) -> tuple[Columns, Columns]:
     users = max(size // shape.ratings_per_user, 20)
     items = max(size // shape.ratings_per_item, 20)
-    data = dm.generate(
+    data = _generate_once(
         users=users, items=items, ratings=size, edges=10 * users, periods=shape.periods
     )
     ratings, trust = data.ratings.to_dict(), data.trust.to_dict()
