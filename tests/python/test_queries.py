@@ -30,6 +30,30 @@ def test_parts_add_up_to_the_score_in_the_list(model):
     assert np.array_equal(explained.fallback, recs["user"] == -5)
 
 
+def test_pairs_are_explained_alike_in_any_order(model):
+    recs = model.recommend(np.arange(60), k=10)
+    order = np.random.default_rng(0).permutation(len(recs))
+    grouped = model.explain(recs["user"], recs["item"])
+    mixed = model.explain(recs["user"][order], recs["item"][order])
+    for part in PARTS:
+        assert np.array_equal(mixed[part], grouped[part][order])
+
+
+def test_lists_from_a_long_catalogue_are_exact_for_quiet_and_busy_users():
+    data = dm.generate(users=300, items=40_000, ratings=60_000, edges=0, periods=2, skew=2)
+    model = dm.PMF(rank=4, epochs=5, regularization=1.0).fit(data)
+    ratings = data.ratings
+    counts = np.bincount(ratings["user"])
+    assert ((counts > 0) & (counts < 5)).any()
+    assert counts.max() > 1000
+    for user in model.users_[::3]:
+        unseen = np.setdiff1d(model.items_, ratings["item"][ratings["user"] == user])
+        scores = model.explain(user, unseen)["score"]
+        recs = model.recommend(user, k=30)
+        assert np.isin(recs["item"], unseen).all()
+        assert recs["score"] == pytest.approx(np.sort(scores)[::-1][:30], abs=1e-4)
+
+
 def test_ratings_are_explained_too(data):
     model = dm.TSCMF().fit(data)
     explained = model.explain(3, data.items, of="rating")

@@ -24,7 +24,8 @@ class Arena {
   template <class T = Quad>
   T* take(std::int64_t count) {
     T* part = reinterpret_cast<T*>(next_);
-    next_ += (count * sizeof(T) + sizeof(Quad) - 1) / sizeof(Quad);
+    const std::uint64_t quads = (count * sizeof(T) + sizeof(Quad) - 1) / sizeof(Quad);
+    next_ += quads;
     return part;
   }
 
