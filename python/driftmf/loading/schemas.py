@@ -22,7 +22,7 @@ class Schema(NamedTuple):
         return next((i for i, group in enumerate(self.names[role]) if key in group.split()), None)
 
     def knows(self, name: str) -> bool:
-        return any(self.rank(role, name) is not None for role in self.names)
+        return simplified(name) in " ".join(map(" ".join, self.names.values())).split()
 
 
 def simplified(name: str) -> str:
