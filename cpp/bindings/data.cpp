@@ -1,3 +1,6 @@
+#include "data/data.hpp"
+
+#include "base/machine.hpp"
 #include "convert.hpp"
 
 namespace driftmf::python {
@@ -72,6 +75,8 @@ void bind_data(py::module_& module) {
     const PeriodRule rule = borrowed.period_rule(period);
     return run_released(py::none(), [&](const Monitor& monitor) { return Dataset(tables, rule, monitor); });
   });
+  module.def("loading_bytes", &loading_bytes);
+  module.def("require_memory", &require_memory);
   module.def("generate", [](const py::dict& given, const py::object& progress) {
     const Options options = to_options(given);
     return run_released(progress, [&](const Monitor& monitor) { return generate(options, monitor); });

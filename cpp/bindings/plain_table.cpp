@@ -1,4 +1,4 @@
-#include "io/plain_table.hpp"
+#include "io/text/plain_table.hpp"
 
 #include "convert.hpp"
 

@@ -24,7 +24,7 @@ SparseRows random_weights(const Context& context) {
 }
 
 Matrix random_factors(std::int64_t rows, int rank) {
-  Matrix factors(rows, als_width(rank));
+  Matrix factors(rows, padded_width(rank));
   Random random(2);
   for (std::int64_t row = 0; row < rows; ++row)
     std::generate_n(factors.row(row), rank, [&] { return 0.3F * random.centred(); });
@@ -73,7 +73,7 @@ TEST(als_descends_to_a_stationary_point_of_the_objective_it_reports) {
   const Als als(weights, kColumns, context);
   constexpr double kRidge = 6;
   for (const int rank : {1, 7, 16, 20, 32, 64, 70}) {
-    AlsFactors factors{random_factors(kRows, rank), Matrix(kColumns, als_width(rank)), {}};
+    AlsFactors factors{random_factors(kRows, rank), Matrix(kColumns, padded_width(rank)), {}};
     CHECK(steepest_slope(weights, factors, rank, kRidge) > 1);
     double last = objective_of(weights, factors, kRidge);
     for (int sweep = 0; sweep < 80; ++sweep) {

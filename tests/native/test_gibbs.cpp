@@ -30,8 +30,8 @@ struct Chains {
   Chains(int users, int rank)
       : ratings(two_ratings_each(users)),
         knots(2L * users, rank),
-        items(1, padded(rank)),
-        forecasts(users, padded(rank)) {
+        items(1, padded_width(rank)),
+        forecasts(users, padded_width(rank)) {
     items.row(0)[0] = 1;
   }
 
@@ -82,7 +82,7 @@ TEST(queued_gaussians_have_the_right_mean_and_covariance) {
   // K = I + 1 1' has the inverse I - 1 1' / (rank + 1); h is the first unit vector.
   constexpr int kRank = 11;
   constexpr int kDraws = 40'003;
-  const std::int64_t width = padded(kRank);
+  const std::int64_t width = padded_width(kRank);
   const auto inverse = [](int i, int j) { return (i == j ? 1 : 0) - 1.0 / (kRank + 1); };
   Sampled rows(kDraws, kRank);
   GaussianQueue queue(kRank, width);
@@ -148,7 +148,7 @@ TEST(row_priors_have_the_normal_wishart_posterior) {
   // Members (2, 0) and (0, 2): the mean is centred on (1/2, 1/2), and the precision is Wishart with 4 degrees
   // of freedom and the inverse of I + [2 -2; -2 2] + [1 1; 1 1] as its scale, which is [4 1; 1 4] / 15.
   constexpr int kDraws = 20'000;
-  Matrix rows(2, padded(2));
+  Matrix rows(2, padded_width(2));
   rows.row(0)[0] = rows.row(1)[1] = 2;
   RowMoments members(2);
   members.add(rows.row(0));
@@ -194,7 +194,7 @@ TEST(chains_without_evidence_give_their_prior_back) {
   constexpr int kRank = 3;
   ChainMoments few(kRank);
   Random random(4);
-  Matrix row(1, padded(kRank));
+  Matrix row(1, padded_width(kRank));
   for (int member = 0; member < 2 * kRank; ++member) {
     for (int k = 0; k < kRank; ++k) row.row(0)[k] = 0.3F * random.centred();
     few.surprises.add(row.row(0), row.row(0));

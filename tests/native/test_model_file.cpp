@@ -4,6 +4,7 @@
 #include "check.hpp"
 #include "io/model_file/checksum.hpp"
 #include "model_file/tamper.hpp"
+#include "models/dmf/publish.hpp"
 
 using namespace driftmf;
 using tamper::Bytes;
@@ -114,4 +115,32 @@ TEST(a_file_that_lies_under_a_right_checksum_does_no_harm) {
     }
   }
   CHECK(accepted > tried / 10 && accepted < tried);
+}
+
+namespace {
+
+/// The model as a file would give it, after `change` has had its way with it.
+template <class Change>
+Model forged(const Model& model, const Change& change) {
+  const Model copy = model_from_bytes(model.to_bytes());
+  change(const_cast<Fitted&>(copy.fitted()));
+  return model_from_bytes(copy.to_bytes());
+}
+
+}  // namespace
+
+TEST(a_negative_precision_in_a_file_is_refused_by_an_update) {
+  const Model model = forged(fit("dmf", tamper::small_data()),
+                             [](Fitted& fitted) { fitted.serving.at(dmf::kPriorsArray).values.back() = -1; });
+  CHECK(check::throws<DataError>([&] { tamper::updated(model); }, "negative precision"));
+}
+
+TEST(a_visitor_is_refused_by_a_file_that_names_another_method) {
+  const Model model = forged(fit("auto", tamper::small_data()), [](Fitted& fitted) {
+    fitted.method = "dmf";
+    fitted.options.clear();
+  });
+  const Visitor visitor{.items = model.items().integers()};
+  CHECK(check::throws<DataError>([&] { static_cast<void>(model.recommend_for(visitor)); },
+                                 "not those of a 'dmf' model"));
 }

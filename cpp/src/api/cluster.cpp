@@ -24,22 +24,17 @@ void check_same_job(const Method& method, const Options& options, const Shards& 
 
 /// Gives the first process all lists, in the order of the queries. Process p answered those of owner p.
 Lists gather_lists(const Lists& own, std::span<const std::int32_t> owner, const Shards& shards) {
-  const auto gather = [&]<class T>(const std::vector<T>& column) {
-    return shards.deal<T>(
+  const auto gather = [&]<class Column>(const Column& column) {
+    return shards.deal<typename Column::value_type>(
         [&](int process) { return std::span(column).first(process == 0 ? column.size() : 0); });
   };
-  std::vector<std::int64_t> own_lengths(own.fallback.size());
-  std::transform(own.start.begin() + 1, own.start.end(), own.start.begin(), own_lengths.begin(),
-                 std::minus{});
-  Buffer<std::int64_t> start = gather(own_lengths);
+  const Buffer<std::int64_t> start = offsets_of(gather(lengths_of(own.start)));
   const Buffer<std::int32_t> index = gather(own.index);
   const Buffer<float> score = gather(own.score);
   const Buffer<std::uint8_t> fallback = gather(own.fallback);
   Lists lists;
   if (!shards.is_first()) return lists;
 
-  start.push_back(0);
-  counts_to_offsets(start);
   std::vector<std::int64_t> next(shards.count());
   for (const std::int32_t process : owner) ++next[process];
   counts_to_offsets(next);

@@ -78,12 +78,12 @@ Lists Model::recommend_for(const Visitor& visitor, const RecommendOptions& optio
 
 Lists Model::similar_items(const Ids& items, std::int64_t k, const Monitor& monitor) const {
   const Context context(threads_, monitor);
-  return similar(*fitted_, Side::items, look_up(fitted_->data->items, items, context), k, context);
+  return similar(*fitted_, Among::items, look_up(fitted_->data->items, items, context), k, context);
 }
 
 Lists Model::similar_users(const Ids& users, std::int64_t k, const Monitor& monitor) const {
   const Context context(threads_, monitor);
-  return similar(*fitted_, Side::users, look_up(fitted_->data->users, users, context), k, context);
+  return similar(*fitted_, Among::users, look_up(fitted_->data->users, users, context), k, context);
 }
 
 Explanations Model::explain(const Ids& users, const Ids& items, Score of, const Monitor& monitor) const {

@@ -1,8 +1,10 @@
 // Storage for long arrays.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <new>
 #include <span>
 #include <utility>
@@ -35,6 +37,9 @@ struct BufferAllocator {
 template <class T>
 using Buffer = std::vector<T, BufferAllocator<T>>;
 
+/// The floats in a row for the kernels: its entries, and zeros up to a whole number of vector lanes.
+constexpr std::int64_t padded_width(int entries) { return (entries + std::int64_t{7}) / 8 * 8; }
+
 /// Row-major floats.
 struct Matrix {
   Matrix() = default;
@@ -46,6 +51,15 @@ struct Matrix {
     matrix.rows = rows;
     matrix.columns = columns;
     matrix.values.resize(rows * columns);
+    return matrix;
+  }
+
+  /// Any numbers, row by row.
+  template <class Values>
+  static Matrix of(const Values& values, std::int64_t columns) {
+    Matrix matrix = uninitialized(std::ssize(values) / columns, columns);
+    std::ranges::transform(values, matrix.values.begin(),
+                           [](auto value) { return static_cast<float>(value); });
     return matrix;
   }
 
@@ -69,6 +83,18 @@ inline double dot(const float* left, const float* right, std::int64_t length) {
 inline void counts_to_offsets(std::span<std::int64_t> counts) {
   std::int64_t total = 0;
   for (std::int64_t& entry : counts) total += std::exchange(entry, total);
+}
+
+/// The CSR offsets of rows with these lengths, and back.
+inline Buffer<std::int64_t> offsets_of(Buffer<std::int64_t> lengths) {
+  lengths.push_back(0);
+  counts_to_offsets(lengths);
+  return lengths;
+}
+inline Buffer<std::int64_t> lengths_of(std::span<const std::int64_t> start) {
+  Buffer<std::int64_t> lengths(start.size() - 1);
+  std::transform(start.begin() + 1, start.end(), start.begin(), lengths.begin(), std::minus{});
+  return lengths;
 }
 
 }  // namespace driftmf

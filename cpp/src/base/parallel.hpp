@@ -115,6 +115,17 @@ std::vector<double> parallel_sums(const Context& context, std::int64_t size, std
 /// Cuts [0, start.size() - 1) into runs of about `rows` rows each, for parallel loops over skewed CSR rows.
 std::vector<std::int64_t> balanced_runs(std::span<const std::int64_t> start, std::int64_t rows);
 
+/// Runs body(begin, end, thread) over the owners of a CSR in runs of about equal work, and sums what it
+/// returns.
+template <class Body>
+double sum_over_runs(const Context& context, std::span<const std::int64_t> start, const Body& body) {
+  const std::vector<std::int64_t> runs = balanced_runs(start, 1 << 13);
+  return parallel_sum(context, std::ssize(runs) - 1, 1,
+                      [&](std::int64_t run, std::int64_t /*end*/, int thread) {
+                        return body(runs[run], runs[run + 1], thread);
+                      });
+}
+
 /// Runs body(owner, thread) for each owner of a CSR, in tasks of about equal work.
 template <class Body>
 void parallel_owners(const Context& context, std::span<const std::int64_t> start, const Body& body) {

@@ -41,9 +41,7 @@ void check_tables(const Tables& tables, const Shards& shards) {
   if (!trust.time.values.empty()) check_length("trust", "time", std::ssize(trust.time.values), edges);
   check_numbers("trust", "weight", trust.weight);
 
-  const double bytes_per_rating = shards.alone() ? 36 : 52;  // Rows that travel are held twice.
-  shards.require_memory(bytes_per_rating * static_cast<double>(rows) + 56.0 * static_cast<double>(edges),
-                        "loading", "load fewer rows");
+  shards.require_memory(loading_bytes(rows, edges, !shards.alone()), "loading", "load fewer rows");
 }
 
 void add_graph(Data& data, const TrustRows& rows, const EncodedIds& truster, const EncodedIds& trustee,
@@ -150,6 +148,11 @@ void check_same_kind(const Vocabulary& known, const Vocabulary& grown, std::stri
 }
 
 }  // namespace
+
+double loading_bytes(std::int64_t ratings, std::int64_t edges, bool sharded) {
+  const double per_rating = sharded ? 52 : 36;  // Rows that travel are held twice.
+  return per_rating * static_cast<double>(ratings) + 56.0 * static_cast<double>(edges);
+}
 
 Data build_data(const Tables& tables, const PeriodRule& rule, const Context& context) {
   const Shards& shards = context.shards();

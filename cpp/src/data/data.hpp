@@ -59,6 +59,9 @@ struct Data {
   [[nodiscard]] bool is_cold_item(std::int32_t item) const { return item < 0 || item_count[item] == 0; }
 };
 
+/// About what `build_data` needs beside the tables.
+double loading_bytes(std::int64_t ratings, std::int64_t edges, bool sharded);
+
 Data build_data(const Tables& tables, const PeriodRule& rule, const Context& context);
 
 /// Rows to add to `known`: in vocabularies and periods that cover both, and in the same form.

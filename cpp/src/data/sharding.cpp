@@ -22,15 +22,6 @@ Vocabulary vocabulary_of(int process, const Vocabulary& own, const Shards& shard
   return offsets.empty() ? Vocabulary(std::move(integers)) : Vocabulary(std::move(bytes), std::move(offsets));
 }
 
-Buffer<std::int64_t> joined_offsets(const Buffer<std::int64_t>& start, const Shards& shards) {
-  Buffer<std::int64_t> counts(start.size() - 1);
-  std::transform(start.begin() + 1, start.end(), start.begin(), counts.begin(), std::minus{});
-  counts = shards.joined(std::move(counts));
-  counts.push_back(0);
-  counts_to_offsets(counts);
-  return counts;
-}
-
 }  // namespace
 
 Vocabulary unite_shards(Vocabulary own, const Shards& shards) {
@@ -121,10 +112,10 @@ Data gathered(const Data& shard, const Shards& shards) {
   data.partition = {};
   const auto join = [&](auto&... columns) { ((columns = shards.joined(std::move(columns))), ...); };
   Ratings& ratings = data.ratings;
-  ratings.start = joined_offsets(ratings.start, shards);
+  ratings.start = offsets_of(shards.joined(lengths_of(ratings.start)));
   join(ratings.item, ratings.period, ratings.value, ratings.time, ratings.repeats);
   Graph& graph = data.graph;
-  graph.start = joined_offsets(graph.start, shards);
+  graph.start = offsets_of(shards.joined(lengths_of(graph.start)));
   Buffer<Edge> revisions(graph.revisions.begin(), graph.revisions.end());
   join(graph.trustee, graph.weight, graph.period, graph.time, revisions);
   graph.revisions.assign(revisions.begin(), revisions.end());

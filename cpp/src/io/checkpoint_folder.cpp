@@ -49,7 +49,7 @@ Options describe_job(const std::string& method, const Options& options, const Da
   return job;
 }
 
-/// The name of an entry in which two jobs differ, or nothing. Other entries follow from the first ones.
+/// The name of an entry in which two jobs differ, or nothing. The likeliest causes come first.
 std::string difference(Options left, Options right) {
   std::vector<std::string> names{"version of driftmf", "model", "number of processes"};
   for (const Options* job : {&left, &right}) {
@@ -158,7 +158,8 @@ void CheckpointFolder::write_if_due(const std::string& stage, const Fields& fiel
 
 void CheckpointFolder::finish() const {
   if (settings_.keep) return;
-  for (const auto& [stage, generation] : latest_) remove_file(file_of(stage, generation));
+  std::error_code ignored;  // A file left behind is no reason to lose the fit.
+  for (const auto& [stage, generation] : latest_) fs::remove(file_of(stage, generation), ignored);
 }
 
 void remove_checkpoint(const std::string& folder) {

@@ -5,46 +5,14 @@
 #include <cmath>
 #include <utility>
 
-#include "base/random.hpp"
 #include "base/text.hpp"
+#include "data/sampled_zeros.hpp"
 #include "driftmf/error.hpp"
 
 namespace driftmf {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-
-/// Each event as a rating of 1, and beside it a random item that the user never chose as a 0.
-Data with_sampled_zeros(const Data& events, std::uint64_t seed, const Context& context) {
-  const Ratings& ratings = events.ratings;
-  Buffer<std::int32_t> user;
-  Buffer<std::int32_t> item;
-  Buffer<float> value;
-  Buffer<std::int64_t> time;
-  const auto add = [&](std::int32_t who, std::int32_t what, float rating, std::int64_t row) {
-    user.push_back(who);
-    item.push_back(what);
-    value.push_back(rating);
-    time.push_back(ratings.time_of(row, events.periods));
-  };
-  std::vector<std::int32_t> chosen_by(events.items.size(), Vocabulary::kUnknown);
-  for (std::int32_t who = 0; who < events.own_users(); ++who) {
-    context.poll();
-    for (const std::int32_t chosen : ratings.items_of(who)) chosen_by[chosen] = who;
-    Random random(seed, 0, events.first_user() + who);
-    for (std::int64_t row = ratings.start[who]; row < ratings.start[who + 1]; ++row) {
-      add(who, ratings.item[row], 1, row);
-      const auto other = static_cast<std::int32_t>(random.below(events.items.size()));
-      if (chosen_by[other] != who) add(who, other, 0, row);
-    }
-  }
-  Data data = events;
-  data.has_ratings = true;
-  data.ratings = build_ratings({std::move(user), std::move(item), value, TimeColumn::as_they_are(time)},
-                               data.own_users(), data.periods, context);
-  data.tally(context);
-  return data;
-}
 
 void check_finite(const Matrix& matrix, const Context& context) {
   parallel_chunks(
@@ -75,12 +43,17 @@ std::shared_ptr<const Fitted> run(const Method& method, std::shared_ptr<const Da
                            ", outside the given scale of ", fitted->min_rating, " to ", fitted->max_rating));
   }
   fitted->max_rating = std::max(fitted->min_rating, fitted->max_rating);
-  context.shards().require_memory(method.memory(*data, options), concat("fitting '", method.name, "'"),
-                                  "lower the rank, or use longer periods or fewer rows");
+  const auto check_memory = [&](const Data& rows) {
+    context.shards().require_memory(method.memory(rows, options), concat("fitting '", method.name, "'"),
+                                    "lower the rank, or use longer periods or fewer rows");
+  };
+  check_memory(*data);
 
   Estimate& estimate = *fitted;
   if (!data->has_ratings && method.needs_ratings) {
-    estimate = method.fit(with_sampled_zeros(*data, common.seed, context), options, context);
+    const Data rated = with_sampled_zeros(*data, common.seed, context);
+    check_memory(rated);
+    estimate = method.fit(rated, options, context);
   } else {
     estimate = learn(*data);
   }

@@ -13,10 +13,10 @@ namespace {
 /// The users or the items of a model, as directions.
 class Directions {
  public:
-  Directions(const Fitted& fitted, Side side)
+  Directions(const Fitted& fitted, Among side)
       : data_(*fitted.data),
         side_(side),
-        rows_(side == Side::users ? fitted.ranking->users.next : fitted.ranking->items.next),
+        rows_(side == Among::users ? fitted.ranking->users.next : fitted.ranking->items.next),
         rank_(fitted.ranking->rank() - fitted.ranking->hidden_factors) {}
 
   [[nodiscard]] int rank() const { return rank_; }
@@ -25,7 +25,7 @@ class Directions {
   }
   [[nodiscard]] std::int64_t ratings(std::int32_t id) const {
     if (id < 0) return 0;
-    return side_ == Side::users ? data_.ratings.count(id) : data_.item_count[id];
+    return side_ == Among::users ? data_.ratings.count(id) : data_.item_count[id];
   }
 
   void write(std::int32_t id, float length, float* to) const {
@@ -52,20 +52,20 @@ class Directions {
   static constexpr float kShortest = 1e-30F;
 
   const Data& data_;
-  Side side_;
+  Among side_;
   const Matrix& rows_;
   int rank_;
 };
 
 }  // namespace
 
-Lists similar(const Fitted& fitted, Side side, std::span<const std::int32_t> ids, std::int64_t k,
+Lists similar(const Fitted& fitted, Among side, std::span<const std::int32_t> ids, std::int64_t k,
               const Context& context) {
   if (k < 1) throw OptionError(concat("k must be at least 1, not ", k));
   const Directions directions(fitted, side);
   if (directions.rank() < 1)
     throw OptionError(concat("this '", fitted.method, "' model has no factors to compare"));
-  const Lazy<ItemIndex>& index = side == Side::users ? fitted.similar_user_index : fitted.similar_item_index;
+  const Lazy<ItemIndex>& index = side == Among::users ? fitted.similar_user_index : fitted.similar_item_index;
 
   std::vector<std::int32_t> asked;
   std::ranges::copy_if(ids, std::back_inserter(asked), [&](std::int32_t id) { return directions.has(id); });
@@ -85,7 +85,7 @@ Lists similar(const Fitted& fitted, Side side, std::span<const std::int32_t> ids
     const bool known = directions.has(id);
     answered += known ? 1 : 0;
     lists.start.push_back(start[answered]);
-    const std::uint8_t cold = side == Side::users ? kColdUser : kColdItem;
+    const std::uint8_t cold = side == Among::users ? kColdUser : kColdItem;
     lists.fallback.push_back(known && directions.ratings(id) > 0 ? 0 : cold);
   }
   return lists;

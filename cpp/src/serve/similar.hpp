@@ -7,12 +7,12 @@
 
 namespace driftmf {
 
-enum class Side : std::uint8_t { users, items };
+enum class Among : std::uint8_t { users, items };
 
 /// For each id, the k others whose ranking factors point most the same way. The score is the cosine times
 /// n / (n + 2) for a candidate with n ratings, or else the lists would fill with those of whom least is
 /// known.
-Lists similar(const Fitted& fitted, Side side, std::span<const std::int32_t> ids, std::int64_t k,
+Lists similar(const Fitted& fitted, Among side, std::span<const std::int32_t> ids, std::int64_t k,
               const Context& context);
 
 }  // namespace driftmf

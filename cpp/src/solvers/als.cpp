@@ -1,23 +1,23 @@
 #include "solvers/als.hpp"
 
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "driftmf/limits.hpp"
 #include "kernels/als.hpp"
+#include "solvers/eigen_axes.hpp"
 
 namespace driftmf {
 namespace {
 
-static_assert(als_width(kMaxRank) <= kernels::kWidestAlsRow);
+static_assert(padded_width(kMaxRank) <= kernels::kWidestAlsRow);
 
 constexpr int kSteps = 3;
 constexpr std::int64_t kMostGramParts = 64;
 
-/// Of some rows in each process. Column-major, so the kernel's upper triangle is its lower one.
-Eigen::MatrixXd gram_of(const Matrix& factors, Share rows, const Context& context) {
+/// Of some rows in each process. Only its upper triangle is whole.
+std::vector<double> gram_of(const Matrix& factors, Share rows, const Context& context) {
   const std::int64_t width = factors.columns;
   const std::int64_t grain =
       std::max(8 * width, std::max<std::int64_t>(1024, rows.size() / kMostGramParts + 1));
@@ -26,21 +26,19 @@ Eigen::MatrixXd gram_of(const Matrix& factors, Share rows, const Context& contex
         kernels::als().add_gram(factors.row(rows.begin + begin), end - begin, width, part);
       });
   context.shards().sum(gram);
-  return Eigen::MatrixXd::Map(gram.data(), width, width);
+  return gram;
 }
 
 /// Turns both matrices so that `gram`, that of one of them, is diagonal, and returns that diagonal.
-std::vector<float> diagonalize(const Eigen::MatrixXd& gram, AlsFactors& factors, int rank,
+std::vector<float> diagonalize(std::span<const double> gram, AlsFactors& factors, int rank,
                                const Context& context) {
-  const std::int64_t width = gram.rows();
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> eigen(gram.topLeftCorner(rank, rank));
+  const std::int64_t width = factors.rows.columns;
+  const EigenAxes axes = eigen_axes(gram, rank, width);
   Matrix rotation(width, width);
   std::vector<float> spectrum(width, 0.0F);
   for (int axis = 0; axis < rank; ++axis) {
-    const int source = rank - 1 - axis;  // The strongest direction comes first.
-    spectrum[axis] = static_cast<float>(std::max(0.0, eigen.eigenvalues()[source]));
-    for (int k = 0; k < rank; ++k)
-      rotation.row(k)[axis] = static_cast<float>(eigen.eigenvectors()(k, source));
+    spectrum[axis] = static_cast<float>(std::max(0.0, axes.values[axis]));
+    for (int k = 0; k < rank; ++k) rotation.row(k)[axis] = static_cast<float>(axes.vectors[axis * rank + k]);
   }
   for (Matrix* matrix : {&factors.rows, &factors.columns}) {
     parallel_chunks(context, matrix->rows, 1024, [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
@@ -167,11 +165,9 @@ void Als::solve_split_columns(AlsFactors& factors) const {
 double solve_rows(const SparseRows& weights, const Matrix& fixed, std::span<const float> diagonal,
                   Matrix& solved, const Context& context) {
   const kernels::RowProblems problems = problems_of(weights, fixed, diagonal, solved);
-  const std::vector<std::int64_t> runs = balanced_runs(weights.start, 1 << 13);
-  return parallel_sum(context, std::ssize(runs) - 1, 1,
-                      [&](std::int64_t run, std::int64_t /*end*/, int /*thread*/) {
-                        return kernels::als().solve_rows(problems, runs[run], runs[run + 1]);
-                      });
+  return sum_over_runs(context, weights.start, [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
+    return kernels::als().solve_rows(problems, begin, end);
+  });
 }
 
 }  // namespace driftmf

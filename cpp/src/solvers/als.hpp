@@ -18,9 +18,7 @@
 
 namespace driftmf {
 
-/// The floats in a row of factors: the rank, and zeros up to a whole number of vector lanes.
-constexpr std::int64_t als_width(int rank) { return (rank + 7L) / 8 * 8; }
-
+/// Rows are padded_width(rank) floats.
 struct AlsFactors {
   Matrix rows;     ///< X
   Matrix columns;  ///< Y

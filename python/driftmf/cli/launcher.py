@@ -14,6 +14,8 @@ _HEAD_START_SECONDS = 1.5
 
 
 def launched_processes() -> int:
+    if os.environ.get("DRIFTMF_MPI") == "0":
+        return 1
     names = (*_SIZES, "SLURM_STEP_NUM_TASKS") if "PMIX_RANK" in os.environ else _SIZES
     return max(int(os.environ.get(name, "1")) for name in names)
 
@@ -31,7 +33,7 @@ def join_job() -> Any:
     if world.size != processes:
         raise ValueError(
             f"{processes} processes were started, but mpi4py sees {world.size}; "
-            "use the mpiexec of the MPI library that mpi4py loads"
+            "use the mpiexec of the MPI library that mpi4py loads, or set DRIFTMF_MPI=0"
         )
     return world
 

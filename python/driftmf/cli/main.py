@@ -101,7 +101,8 @@ def _run(options: argparse.Namespace, unknown: list[str]) -> tuple[int, str]:
         if options.world is not None and options.command not in SHARDED_COMMANDS:
             raise ValueError(
                 f"{options.command} runs in one process; only "
-                f"{' and '.join(SHARDED_COMMANDS)} can be started by mpiexec"
+                f"{' and '.join(SHARDED_COMMANDS)} share their work under mpiexec "
+                "(DRIFTMF_MPI=0 lets each process run a command of its own)"
             )
         check_outputs(options)
         options.run(options)

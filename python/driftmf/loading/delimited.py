@@ -38,6 +38,10 @@ class DelimitedTable(RawTable):
 
         return parse(self._file, self._layout, list(wanted))
 
+    def rows_on_disk(self) -> int:
+        # Later lines may have longer ids than the first ones.
+        return self._layout.rows_in(self._file.stored_bytes) // 2
+
     def locate(self, row: int) -> tuple[str, str]:
         separator, skipped_lines, *_ = self._layout
         with self._file.open_text(skipped_lines) as text:

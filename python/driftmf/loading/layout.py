@@ -28,6 +28,11 @@ class TextLayout(NamedTuple):
     width: int
     sample: list[list[str]]
 
+    def rows_in(self, size: int) -> int:
+        """How many lines like those of the sample fill this many bytes."""
+        sampled = sum(len(cell) + 1 for row in self.sample for cell in row)
+        return size * len(self.sample) // max(sampled, 1)
+
 
 class UnbalancedQuoteError(csv.Error):
     def __init__(self, line: int, reason: str) -> None:

@@ -29,6 +29,7 @@ class ParquetTable(RawTable):
 
     def __init__(self, paths: list[Path], title: str, process: int = 0, processes: int = 1) -> None:
         self._first_row = 0
+        self._processes = processes
         self.title = title
         self._paths = paths
         self._connection = sql.connect()
@@ -89,6 +90,12 @@ class ParquetTable(RawTable):
     def read(self, wanted: Mapping[int, Use]) -> dict[int, Column]:
         with self._reading():
             return {position: self._column(position, use) for position, use in wanted.items()}
+
+    def rows_on_disk(self) -> int:
+        with self._reading():
+            return (
+                int(sql.fetch(self._connection, "SELECT count(*) FROM files")[0]) // self._processes
+            )
 
     def locate(self, row: int) -> tuple[str, str]:
         row += self._first_row

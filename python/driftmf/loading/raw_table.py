@@ -29,6 +29,10 @@ class RawTable(ABC):
     def read(self, wanted: Mapping[int, Use]) -> dict[int, Column]:
         """The wanted columns. How each will be used lets a text source parse it as it reads."""
 
+    def rows_on_disk(self) -> int:
+        """About how many rows `read` will bring into memory; too few rather than too many."""
+        return 0
+
     def locate(self, row: int) -> tuple[str, str]:
         """Where the user finds a row, and its text if it has any."""
         return f"{self.title}, row {row} (counting from 0)", ""

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
+from driftmf import _core
 from driftmf._core import DataError
 from driftmf.loading.ids import to_ids
 from driftmf.loading.interrupts import interruptible
 from driftmf.loading.numbers import to_numbers, to_periods
-from driftmf.loading.raw_table import Use
+from driftmf.loading.raw_table import RawTable, Use
 from driftmf.loading.roles import Columns, ask, assign_roles
-from driftmf.loading.schemas import Schema
-from driftmf.loading.sources import open_table
+from driftmf.loading.schemas import RATINGS, TRUST, Schema
+from driftmf.loading.sources import Part, as_part, open_table
 from driftmf.loading.times import check_time_format, to_times
 
 
@@ -36,6 +37,7 @@ def read_records(
     }
     if "time" in roles and "%" in (time_format or ""):
         uses[roles["time"]] = "label"
+    _require_memory(table, schema, len(uses), as_part(source))
     raw = table.read(uses)
 
     records: dict[str, Any] = {}
@@ -59,6 +61,18 @@ def read_records(
         problem = f"column {roles['weight']} has no name, and could hold weights or periods"
         raise ask(table, schema, problem, roles)
     return records
+
+
+def _require_memory(table: RawTable, schema: Schema, columns: int, part: Part) -> None:
+    """Before any row is read, as the system might kill a process that reads too many."""
+    rows = table.rows_on_disk()
+    built = _core.loading_bytes(
+        rows * (schema is RATINGS), rows * (schema is TRUST), part.processes > 1
+    )
+    needed = (8 * columns * rows + built) * part.sharing_memory
+    _core.require_memory(
+        needed, f"loading {table.title}", "load fewer rows, or use several machines"
+    )
 
 
 def _may_be_periods(records: dict[str, Any], role: str) -> bool:

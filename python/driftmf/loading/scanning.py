@@ -26,8 +26,7 @@ def scan(file: TextFile, layout: TextLayout, wanted: Mapping[int, Use]) -> dict[
     kinds = "".join(_kind(layout, i, wanted.get(i)) for i in range(layout.width))
     if file.encoding != "utf-8" or "?" in kinds or not layout.sample:
         return None
-    line_bytes = sum(len(cell) + 1 for row in layout.sample for cell in row) / len(layout.sample)
-    expected_rows = int(1.1 * file.stored_bytes / line_bytes)
+    expected_rows = int(1.1 * layout.rows_in(file.stored_bytes))
     with file.open_bytes() as raw:
         for _ in range(layout.skipped_lines):
             # A carriage return of its own ends a line too, and the layout counted it.

@@ -24,6 +24,7 @@ class Part(NamedTuple):
     source: Any
     process: int = 0
     processes: int = 1
+    sharing_memory: int = 1
 
 
 def names_files(source: Any) -> bool:
@@ -32,14 +33,14 @@ def names_files(source: Any) -> bool:
 
 def has_rows_here(source: Any) -> bool:
     """Processes share out Parquet files, and leave other files to the first of them."""
-    source, process, _ = _as_part(source)
+    source, process, *_ = as_part(source)
     if process > 0 and names_files(source):
         return _all_parquet([path for name in _names(source) for path in _expand(name)])
     return source is not None
 
 
 def open_table(source: Any, schema: Schema, columns: Columns | None, encoding: str) -> RawTable:
-    source, process, processes = _as_part(source)
+    source, process, processes, _ = as_part(source)
     if not (names := _names(source)):
         return _open_object(source, schema, f"the {schema.title} table")
     paths = [path for name in names for path in _expand(name)]
@@ -51,12 +52,12 @@ def open_table(source: Any, schema: Schema, columns: Columns | None, encoding: s
     return _open_paths(paths, title, schema, columns, encoding)
 
 
-def _as_part(source: Any) -> Part:
+def as_part(source: Any) -> Part:
     return source if isinstance(source, Part) else Part(source)
 
 
 def _names(source: Any) -> list[str | os.PathLike[str]]:
-    source = _as_part(source).source
+    source = as_part(source).source
     if isinstance(source, str | os.PathLike):
         return [source]
     listed = (

@@ -22,6 +22,7 @@ class Cluster(NamedTuple):
     comm: Any
     """A copy of the caller's communicator, so that their messages and ours never meet."""
     core: _core.Cluster
+    sharing_memory: int
 
 
 def cluster_of(comm: Any = None) -> Cluster:
@@ -57,8 +58,9 @@ def _make_cluster(comm: Any) -> Cluster:
     cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else {0}
     sharing_cores = sum(not cores.isdisjoint(other) for other in machine.allgather(cores))
     core = _core.Cluster(comm.rank, comm.size, exchange, machine.size, sharing_cores)
+    cluster = Cluster(comm, core, machine.size)
     machine.Free()
-    return Cluster(comm, core)
+    return cluster
 
 
 def _pieces(views: Views) -> Iterator[tuple[int, memoryview]]:

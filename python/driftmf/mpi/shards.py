@@ -49,7 +49,9 @@ def load(
     """
     cluster = cluster_of(comm)
     comm = cluster.comm
-    own_ratings, own_trust = (Part(source, comm.rank, comm.size) for source in (ratings, trust))
+    own_ratings, own_trust = (
+        Part(source, comm.rank, comm.size, cluster.sharing_memory) for source in (ratings, trust)
+    )
     tables = read_tables(own_ratings, own_trust, other_ids=partial(_other_ids, comm), **reading)
     return DataShard(_core.DatasetShard(cluster.core, *tables, period_option(period, tables[0])))
 

@@ -170,6 +170,12 @@ std::vector<std::string> Archive::names_under(const std::string& prefix) const {
   return names;
 }
 
+double Archive::bytes_under(const std::string& prefix) const {
+  std::int64_t bytes = 0;
+  for (const std::string& name : names_under(prefix)) bytes += layout_.arrays.at(prefix + name).bytes();
+  return static_cast<double>(bytes);
+}
+
 void Archive::finish_loading() const {
   if (!layout_.arrays.empty()) require(false, layout_.arrays.begin()->first, "does not belong in it");
   compare_checksum(checksum_);

@@ -126,6 +126,9 @@ class Archive {
   /// What follows `prefix` in the names that are yet to be loaded. Saving, there are none.
   [[nodiscard]] std::vector<std::string> names_under(const std::string& prefix) const;
 
+  /// Their size in the file.
+  [[nodiscard]] double bytes_under(const std::string& prefix) const;
+
   /// For a rule that ties fields together.
   void require(bool holds, const std::string& name, const char* fault = "has the wrong shape") const;
 

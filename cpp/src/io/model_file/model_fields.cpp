@@ -146,11 +146,18 @@ void model_fields(Archive& file, Fitted& fitted, bool serving_only) {
 }
 
 void load_list_fields(Archive& file, Fitted& fitted) {
+  const Shards& shards = file.context().shards();
+  double whole = 0;
+  for (const char* prefix : {"users.", "items.", "ranking.items.next", "ranking.neighbours."})
+    whole += 2 * file.bytes_under(prefix);  // Each is copied once.
+  const double shared_out = file.bytes_under("ratings.item") + file.bytes_under("ranking.users.next");
+  shards.require_memory(whole + shared_out / shards.count(), "loading the model",
+                        "start fewer processes on each machine");
   file.check_together();
   Data& data = shared(file, fitted.data);
   frame_fields(file, data);
   const std::int32_t users = data.users.size();
-  data.partition = Partition::balanced(Buffer<std::int64_t>(users, 1), file.context().shards());
+  data.partition = Partition::balanced(Buffer<std::int64_t>(users, 1), shards);
   const Share own{data.first_user(), data.first_user() + data.own_users()};
 
   Buffer<std::int64_t> start;

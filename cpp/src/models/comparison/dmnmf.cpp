@@ -58,7 +58,7 @@ class Factorization {
       : options_(options),
         context_(context),
         rank_(options.rank),
-        width_(padded(rank_)),
+        width_(padded_width(rank_)),
         counts_(!data.has_ratings),
         ratings_(
             data,
@@ -298,7 +298,7 @@ Estimate fit(const Data& data, const DmnmfOptions& options, const Context& conte
 
 double memory(const Data& data, const DmnmfOptions& options) {
   const double rows = count_rating_knots(data) + data.users.size() + data.items.size();
-  const auto width = static_cast<double>(padded(options.rank));
+  const auto width = static_cast<double>(padded_width(options.rank));
   return 16.0 * static_cast<double>(data.ratings.size()) + rows * (32 + 4 * (width + options.rank + 1)) +
          24.0 * (kFewRuns + 2) * width * options.rank;
 }

@@ -12,12 +12,6 @@
 namespace driftmf::dmf {
 namespace {
 
-Matrix matrix_of(std::int64_t columns, std::span<const float> values) {
-  Matrix matrix(std::ssize(values) / columns, columns);
-  std::copy(values.begin(), values.end(), matrix.values.begin());
-  return matrix;
-}
-
 /// What a last velocity adds to the forecast, and makes the direction of a Track::Drift.
 struct Forecast {
   Forecast(const Process& process, double elapsed, bool moves) {
@@ -164,9 +158,9 @@ Estimate publish(const Job& job, const SocialGraph& graph, State state, FitSumma
   publish_spread(state, estimate.serving);
   std::vector<float> numbers;
   for (const double* number : state.priors.numbers()) numbers.push_back(static_cast<float>(*number));
-  estimate.serving[kPriorsArray] = matrix_of(std::ssize(numbers), numbers);
+  estimate.serving[kPriorsArray] = Matrix::of(numbers, std::ssize(numbers));
   estimate.serving[kVelocityArray] = std::move(state.users.velocity);
-  estimate.serving[kLinkScaleArray] = matrix_of(1, graph.link_scale());
+  estimate.serving[kLinkScaleArray] = Matrix::of(graph.link_scale(), 1);
   estimate.by_user = {spread::kUserKnots, spread::kUserNext, spread::kUserNoise, kVelocityArray,
                       kLinkScaleArray};
   estimate.state[kItemNotesArray] = std::move(state.item_notes);

@@ -2,43 +2,12 @@
 
 #include <algorithm>
 
+#include "data/row_mover.hpp"
 #include "models/dmf/publish.hpp"
 #include "serve/spread.hpp"
 
 namespace driftmf::dmf {
 namespace {
-
-/// Moves each id's block of floats to its new place, where blocks may be longer.
-class Mover {
- public:
-  Mover(std::span<const std::int32_t> new_index, std::int64_t ids, const Context& context)
-      : old_index_(ids, -1), context_(context) {
-    for (std::int32_t id = 0; id < std::ssize(new_index); ++id) old_index_[new_index[id]] = id;
-  }
-
-  [[nodiscard]] Matrix operator()(const Matrix& old, std::int64_t old_rows = 1, std::int64_t rows = 1) const {
-    const std::int64_t kept = old_rows * old.columns;
-    const std::int64_t size = rows * old.columns;
-    Matrix moved = Matrix::uninitialized(std::ssize(old_index_) * rows, old.columns);
-    parallel_chunks(
-        context_, std::ssize(old_index_), 4096, [&](std::int64_t id, std::int64_t end, int /*thread*/) {
-          for (std::int64_t run = 1; id < end; id += run) {
-            const std::int64_t from = old_index_[id];
-            for (run = 1; kept == size && from >= 0 && id + run < end && old_index_[id + run] == from + run;)
-              ++run;
-            float* to = moved.row(id * rows);
-            float* const stop = to + run * size;
-            if (from >= 0) to = std::copy_n(old.row(from * old_rows), run * kept, to);
-            std::fill(to, stop, 0.0F);
-          }
-        });
-    return moved;
-  }
-
- private:
-  Buffer<std::int32_t> old_index_;
-  const Context& context_;
-};
 
 /// The variance that a period adds once the first step's is counted, as the spread's growth has it.
 float later_growth(const Process& process) {
@@ -96,7 +65,7 @@ std::optional<State> restore(const Job& job, const Fitted& old, const Change& ch
   state.level.resize(periods, scorer.level.back());
   state.noise_curve = stored_matrix(old.serving, spread::kCurve, spread::kCurvePoints, 1);
 
-  const Mover users(change.user_index, job.data.users.size(), job.context);
+  const RowMover users(change.user_index, job.data.users.size(), job.context);
   const auto path = [&](const char* name) {
     return users(stored_matrix(old.serving, name, width, old_users * old_periods), old_periods, periods);
   };
@@ -106,7 +75,7 @@ std::optional<State> restore(const Job& job, const Fitted& old, const Change& ch
   state.user_noise = users(stored_matrix(old.serving, spread::kUserNoise, 1, old_users));
   if (!scorer.user_social.empty()) state.user_social = users(scorer.user_social);
 
-  const Mover items(change.item_index, job.data.items.size(), job.context);
+  const RowMover items(change.item_index, job.data.items.size(), job.context);
   state.item_design = items(scorer.items.next);
   parallel_each(job.context, state.item_design.rows, 1 << 14, [&](std::int64_t item) {
     state.item_design.row(item)[width - 1] = static_cast<float>(state.priors.bias_design);

@@ -21,28 +21,19 @@ SparseRows capped_together(SparseRows own, std::int64_t limit, const Context& co
   own = capped(std::move(own), limit, 0, context);
   const Shards& shards = context.shards();
   if (shards.alone()) return own;
-  const auto lengths_of = [](const SparseRows& matrix) {
-    Buffer<std::int64_t> lengths(matrix.rows());
-    for (std::int64_t row = 0; row < matrix.rows(); ++row) lengths[row] = std::ssize(matrix.row(row));
-    return lengths;
-  };
-  const auto with_lengths = [](Buffer<std::int64_t> lengths, Buffer<Entry> entries) {
-    lengths.push_back(0);
-    counts_to_offsets(lengths);
-    return SparseRows{std::move(lengths), std::move(entries)};
-  };
 
   // Row r of this process's share, as process p has it, arrives as row p * share + r.
   const Share share = shards.share(own.rows());
-  const Buffer<std::int64_t> lengths = lengths_of(own);
+  const Buffer<std::int64_t> lengths = lengths_of(own.start);
   Buffer<std::int64_t> arriving = shards.deal<std::int64_t>([&](int process) {
     const Share rows = shards.share(own.rows(), process);
     return std::span(lengths).subspan(rows.begin, rows.size());
   });
-  const SparseRows parts = with_lengths(std::move(arriving), shards.deal<Entry>([&](int process) {
-    const Share rows = shards.share(own.rows(), process);
-    return std::span(own.entries).subspan(own.start[rows.begin], own.start[rows.end] - own.start[rows.begin]);
-  }));
+  const SparseRows parts{offsets_of(std::move(arriving)), shards.deal<Entry>([&](int process) {
+                           const Share rows = shards.share(own.rows(), process);
+                           return std::span(own.entries)
+                               .subspan(own.start[rows.begin], own.start[rows.end] - own.start[rows.begin]);
+                         })};
   SparseRows merged;
   merged.entries.reserve(parts.entries.size());
   for (std::int64_t row = 0; row < share.size(); ++row) {
@@ -51,8 +42,7 @@ SparseRows capped_together(SparseRows own, std::int64_t limit, const Context& co
     merged.start.push_back(std::ssize(merged.entries));
   }
   merged = capped(std::move(merged), limit, share.begin, context);
-  Buffer<std::int64_t> all_lengths = shards.joined(lengths_of(merged));
-  return with_lengths(std::move(all_lengths), shards.joined(std::move(merged.entries)));
+  return {offsets_of(shards.joined(lengths_of(merged.start))), shards.joined(std::move(merged.entries))};
 }
 
 void add_fans(Neighbours& neighbours, const Events& events, const Context& context) {

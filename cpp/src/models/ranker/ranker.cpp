@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "data/row_mover.hpp"
 #include "driftmf/limits.hpp"
 #include "models/ranker/blend.hpp"
 #include "models/ranker/neighbour_tables.hpp"
@@ -40,18 +41,6 @@ Estimate learn(const Data& data, const Tuning& tuning, TasteFit start, const Con
   estimate.summary.chosen = report(tuning, context.shards().any(data.graph.size() > 0));
   store(tuning, std::move(tastes), estimate);
   return estimate;
-}
-
-/// Moves rows to where their ids went; new ids get zeros.
-Matrix regrow(const Matrix& old, std::span<const std::int32_t> new_index, std::int64_t rows,
-              const Context& context) {
-  Matrix grown = Matrix::uninitialized(rows, old.columns);
-  std::fill(grown.row(0), grown.row(new_index.front()), 0.0F);
-  parallel_each(context, old.rows, 4096, [&](std::int64_t row) {
-    float* gap = std::copy_n(old.row(row), old.columns, grown.row(new_index[row]));
-    std::fill(gap, grown.row(row + 1 < old.rows ? new_index[row + 1] : rows), 0.0F);
-  });
-  return grown;
 }
 
 /// A visitor who names people to trust is heeded even where the training graph earned no weight.
@@ -93,7 +82,7 @@ Estimate fit(const Data& data, const RankerOptions& options, const Context& cont
 double memory(const Data& data, const RankerOptions& options) {
   const double ids = static_cast<double>(data.own_users()) + data.items.size();
   return 36.0 * static_cast<double>(data.ratings.size()) + 8.0 * static_cast<double>(data.graph.size()) +
-         ids * (12.0 * static_cast<double>(als_width(options.rank)) + 80);
+         ids * (12.0 * static_cast<double>(padded_width(options.rank)) + 80);
 }
 
 bool has_outgrown(const Fitted& old, const Data& merged) {
@@ -114,8 +103,8 @@ Estimate update(const Fitted& old, const RankerOptions& options, const Data& mer
   tuning.taste.tol = options.tol;
   tuning.taste.seed = options.seed;
   TasteFit start;
-  start.users = regrow(stored.space.users, change.user_index, merged.users.size(), context);
-  start.items = regrow(stored.space.items, change.item_index, merged.items.size(), context);
+  start.users = RowMover(change.user_index, merged.users.size(), context)(stored.space.users);
+  start.items = RowMover(change.item_index, merged.items.size(), context)(stored.space.items);
   return learn(merged, tuning, std::move(start), context);
 }
 

@@ -22,13 +22,6 @@ enum Number : std::uint8_t {
   kNumbers
 };
 
-template <class Values>
-Matrix as_row(const Values& values) {
-  Matrix row(1, std::ssize(values));
-  std::ranges::transform(values, row.row(0), [](auto value) { return static_cast<float>(value); });
-  return row;
-}
-
 }  // namespace
 
 void store(const Tuning& tuning, TasteFit tastes, Estimate& estimate) {
@@ -41,9 +34,9 @@ void store(const Tuning& tuning, TasteFit tastes, Estimate& estimate) {
   numbers[kRatings] = static_cast<double>(tuning.ratings);
   numbers[kEdges] = static_cast<double>(tuning.edges);
   NamedMatrices& arrays = estimate.serving;
-  arrays["ranker.numbers"] = as_row(numbers);
-  arrays["ranker.weights"] = as_row(tuning.weights);
-  arrays["ranker.diagonal"] = as_row(tastes.diagonal);
+  arrays["ranker.numbers"] = Matrix::of(numbers, kNumbers);
+  arrays["ranker.weights"] = Matrix::of(tuning.weights, kChoiceSignals);
+  arrays["ranker.diagonal"] = Matrix::of(tastes.diagonal, std::ssize(tastes.diagonal));
   arrays["ranker.users"] = std::move(tastes.users);
   arrays["ranker.items"] = std::move(tastes.items);
   estimate.by_user.insert("ranker.users");
@@ -53,7 +46,7 @@ Stored stored_in(const Fitted& fitted) {
   const int rank = fitted.ranking->rank() - 1;
   if (rank < 1 || rank > kMaxRank || fitted.ranking->neighbours.empty())
     throw DataError("the model is damaged: it is no ranker");
-  const std::int64_t width = als_width(rank);
+  const std::int64_t width = padded_width(rank);
   const float* numbers = stored_matrix(fitted.serving, "ranker.numbers", kNumbers, 1).row(0);
   Tuning tuning{.taste = {.rank = rank, .decay = numbers[kDecay], .regularization = numbers[kRegularization]},
                 .holdout = numbers[kHoldout] != 0,

@@ -13,7 +13,7 @@
 
 namespace driftmf::ranker {
 
-/// A view of fitted factors, whose rows are als_width(rank) wide.
+/// A view of fitted factors, whose rows are padded_width(rank) wide.
 struct TasteSpace {
   const Matrix& users;
   const Matrix& items;

@@ -127,7 +127,7 @@ float length_of_well_known_item(const Matrix& items, const Context& context) {
 
 TasteFit fit_tastes(const Events& events, const TasteSettings& settings, TasteFit start,
                     const Context& context) {
-  const std::int64_t width = als_width(settings.rank);
+  const std::int64_t width = padded_width(settings.rank);
   const Catalogue catalogue = sort_items(events, context.shards());
   Weights weights = weigh_events(events, catalogue, settings.decay, context);
   AlsFactors factors{start.users.empty() ? Matrix(events.users(), width) : std::move(start.users),

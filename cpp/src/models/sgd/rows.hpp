@@ -12,7 +12,7 @@ namespace driftmf {
 enum SgdStream : std::uint8_t { kUserStream = 1, kItemStream, kTrusteeStream, kEdgeStream };
 
 /// Floats in an engine row (see kernels::SgdColumn).
-constexpr std::int64_t sgd_width(int rank) { return std::int64_t{rank + kernels::kFirstFactor + 7} / 8 * 8; }
+constexpr std::int64_t sgd_width(int rank) { return padded_width(rank + kernels::kFirstFactor); }
 
 /// How often an epoch visits a row.
 struct Visits {

@@ -69,7 +69,7 @@ class Sampler {
             context),
         knots_(ratings_.knots.size(), rank_),
         items_(data.items.size(), rank_),
-        forecasts_(data.users.size(), padded(rank_)),
+        forecasts_(data.users.size(), padded_width(rank_)),
         item_prior_(RowPrior::spherical(rank_, options.regularization)),
         first_prior_(item_prior_),
         chain_prior_(ChainPrior::spherical(rank_, options.transition_weight, kStartingFirmness * rank_)),
@@ -142,7 +142,7 @@ class Sampler {
     const SparseRows& by_item = ratings_.by_item;
     const auto add_ratings = kernels::sparse_rows().add_normal_equations;
     return gather<RowMoments>(by_item.start, [&](std::int64_t begin, std::int64_t end, RowMoments& moments) {
-      GaussianQueue queue(rank_, padded(rank_));
+      GaussianQueue queue(rank_, padded_width(rank_));
       for (std::int64_t item = begin; item < end; ++item) {
         if (by_item.row(item).empty()) continue;
         float* system =

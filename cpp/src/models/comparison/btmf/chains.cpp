@@ -19,7 +19,7 @@ class Group {
         start_(setting.ratings.knots.start),
         knots_(knots),
         rank_(static_cast<int>(setting.chain.whiten.rows)),
-        width_(padded(rank_)),
+        width_(padded_width(rank_)),
         queue_(rank_, width_),
         transitions_(std::clamp(4096 / (rank_ * rank_), 2, 32), (3 * rank_ + 1) * width_),
         scratch_(2, width_),

@@ -12,7 +12,7 @@ namespace driftmf::comparison {
 
 /// Rows under the sampler, padded.
 struct Sampled {
-  Sampled(std::int64_t rows, int rank) : draws(rows, padded(rank)), means(rows, padded(rank)) {}
+  Sampled(std::int64_t rows, int rank) : draws(rows, padded_width(rank)), means(rows, padded_width(rank)) {}
 
   Matrix draws;
   /// The mean that each row was last drawn around. Its average over the sweeps is that of the draws, with

@@ -72,7 +72,7 @@ Dense to_dense(const Matrix& square) {
 }
 
 Matrix to_padded(const Dense& dense) {
-  Matrix matrix(dense.rows(), padded(static_cast<int>(dense.cols())));
+  Matrix matrix(dense.rows(), padded_width(static_cast<int>(dense.cols())));
   for (Eigen::Index at = 0; at < dense.size(); ++at)
     matrix.row(at % dense.rows())[at / dense.rows()] = static_cast<float>(dense(at));
   return matrix;

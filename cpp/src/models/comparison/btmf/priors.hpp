@@ -13,7 +13,7 @@ namespace driftmf::comparison {
 
 /// What a prior learns from: the sums of some rows, and of their outer products.
 struct RowMoments {
-  explicit RowMoments(int rank) : sum(1, padded(rank)), squares(rank, padded(rank)) {}
+  explicit RowMoments(int rank) : sum(1, padded_width(rank)), squares(rank, padded_width(rank)) {}
 
   void add(const float* row);
   void add(const RowMoments& other);
@@ -37,7 +37,7 @@ struct RowPrior {
 /// Of the users who have a transition, in the coordinates of a ChainPrior.
 struct ChainMoments {
   explicit ChainMoments(int rank)
-      : surprises(rank, padded(rank)), columns(rank, padded(rank)), sum(rank * rank) {}
+      : surprises(rank, padded_width(rank)), columns(rank, padded_width(rank)), sum(rank * rank) {}
 
   void add(const ChainMoments& other);
 
@@ -56,7 +56,7 @@ struct ChainPrior {
 
   [[nodiscard]] Fields fields() { return Fields::of(whiten, whiten_t, unwhiten_t, centre, mean_t, firmness); }
 
-  // Matrices are rank x padded(rank). Those named _t are transposed, as kernels' multiply wants them.
+  // Matrices are rank x padded_width(rank). Those named _t are transposed, as kernels' multiply wants them.
   Matrix whiten;  ///< F
   Matrix whiten_t;
   Matrix unwhiten_t;

@@ -10,9 +10,6 @@
 
 namespace driftmf::comparison {
 
-/// Floats in a dense row of `rank` factors.
-constexpr std::int64_t padded(int rank) { return std::int64_t{rank + 7} / 8 * 8; }
-
 /// Rows at these CSR offsets, for the caller to fill.
 inline SparseRows sparse_like(const Buffer<std::int64_t>& start) {
   return {start, Buffer<Entry>(start.back())};
@@ -23,16 +20,6 @@ inline kernels::TermList terms_of(const SparseRows& sparse, std::int64_t row, co
   const auto terms = sparse.row(row);
   return {terms.data(), std::ssize(terms), sparse.start.back() - sparse.start[row], dense.values.data(),
           dense.columns};
-}
-
-/// Runs body(begin, end, thread) over the rows in runs of about equal work, and sums what it returns.
-template <class Body>
-double sum_over_runs(const Context& context, std::span<const std::int64_t> start, const Body& body) {
-  const std::vector<std::int64_t> runs = balanced_runs(start, 1 << 13);
-  return parallel_sum(context, std::ssize(runs) - 1, 1,
-                      [&](std::int64_t run, std::int64_t /*end*/, int thread) {
-                        return body(runs[run], runs[run + 1], thread);
-                      });
 }
 
 /// The sum of left right' over many pairs of dense rows.

@@ -1,4 +1,4 @@
-#include "io/label_codes.hpp"
+#include "io/text/label_codes.hpp"
 
 #include <algorithm>
 #include <array>

@@ -8,7 +8,7 @@
 
 #include "base/buffer.hpp"
 #include "base/parallel.hpp"
-#include "io/label_codes.hpp"
+#include "io/text/label_codes.hpp"
 
 namespace driftmf {
 

@@ -1,4 +1,4 @@
-#include "io/plain_table.hpp"
+#include "io/text/plain_table.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "driftmf/error.hpp"
-#include "io/field_cursor.hpp"
+#include "io/text/field_cursor.hpp"
 
 namespace driftmf {
 namespace {

@@ -1,0 +1,181 @@
+// Threads stand in for processes, so that the sanitizers see all that the processes do.
+#include <unistd.h>
+
+#include <barrier>
+#include <filesystem>
+#include <thread>
+
+#include "base/cluster/halo.hpp"
+#include "base/text.hpp"
+#include "check.hpp"
+#include "driftmf/driftmf.h"
+#include "driftmf/driftmf.hpp"
+
+using namespace driftmf;
+
+namespace {
+
+/// Runs `body` in each process, and returns what each threw, if anything.
+std::vector<std::string> in_cluster(int processes, const std::function<void(const Cluster&)>& body) {
+  std::barrier meeting(processes);
+  std::vector<Cluster::Outgoing> posted(processes);
+  std::vector<std::string> errors(processes);
+  const auto run = [&](int process) {
+    const auto exchange = [&](Cluster::Outgoing outgoing, Cluster::Incoming incoming) {
+      posted[process] = outgoing;
+      meeting.arrive_and_wait();
+      for (int from = 0; from < processes; ++from) {
+        if (posted[from][process].size() != incoming[from].size()) std::abort();
+        std::ranges::copy(posted[from][process], incoming[from].begin());
+      }
+      meeting.arrive_and_wait();
+    };
+    try {
+      body({process, processes, exchange, processes, processes});
+    } catch (const std::exception& error) {
+      errors[process] = error.what();
+    }
+  };
+  std::vector<std::thread> threads;
+  threads.reserve(processes);
+  for (int process = 0; process < processes; ++process) threads.emplace_back(run, process);
+  for (std::thread& thread : threads) thread.join();
+  return errors;
+}
+
+void succeeds_in_cluster(int processes, const std::function<void(const Cluster&)>& body) {
+  for (const std::string& error : in_cluster(processes, body))
+    check::require(error.empty(), error, __FILE__, __LINE__);
+}
+
+/// Twelve raters, and after them so many users known only to the graph that the last process has no rating.
+struct Rows {
+  Rows() {
+    for (std::int64_t row = 0; row < 150; ++row) {
+      user.push_back(row % 12);
+      item.push_back(row * row % 23 + row / 140 * row);
+      rating.push_back(static_cast<float>(1 + row * 7 % 5));
+      period.push_back(row / 50);
+      truster.push_back(row % 31);
+      trustee.push_back(row * 5 % 90);
+    }
+  }
+
+  [[nodiscard]] Tables tables() const {
+    return {{user, item, rating, {period, TimeUnit::period}}, {truster, trustee}};
+  }
+
+  std::vector<std::int64_t> user, item, period, truster, trustee;
+  std::vector<float> rating;
+};
+
+struct Folder {
+  Folder() { std::filesystem::create_directory(path); }
+  Folder(const Folder&) = delete;
+  Folder& operator=(const Folder&) = delete;
+  ~Folder() { std::filesystem::remove_all(path); }
+
+  std::string path = std::filesystem::temp_directory_path() / concat("driftmf-test-", getpid());
+};
+
+}  // namespace
+
+TEST(sums_and_guests_are_right_for_any_number_of_processes) {
+  for (const int processes : {1, 2, 5}) {
+    succeeds_in_cluster(processes, [&](const Cluster& cluster) {
+      const Shards shards(cluster);
+      std::vector<int> values{1, shards.own(), 7};  // Fewer than the processes.
+      shards.sum(values);
+      CHECK(values == std::vector{processes, processes * (processes - 1) / 2, 7 * processes});
+      CHECK(shards.before(3) == 3 * shards.own());
+
+      // One user outweighs all others, and still no process is left without any.
+      const Partition partition = Partition::balanced(std::vector<std::int64_t>{1, 1000, 1, 1, 1, 1}, shards);
+      CHECK(std::ranges::adjacent_find(partition.start, std::greater_equal{}) == partition.start.end());
+      std::vector<float> rows(partition.start[shards.own() + 1] - partition.first);
+      std::iota(rows.begin(), rows.end(), static_cast<float>(10 + partition.first));
+      const std::vector<std::int32_t> wanted{5, 0, 3, 5};
+      const Halo halo(wanted, partition, shards);
+      rows.resize(rows.size() + halo.guests());
+      halo.fetch(rows.data(), 1, 1, rows.data() + rows.size() - halo.guests());
+      for (const std::int32_t user : wanted) CHECK(rows[halo.place(user)] == static_cast<float>(10 + user));
+    });
+  }
+}
+
+TEST(processes_without_rows_or_ratings_take_part_in_a_fit) {
+  const Rows rows;
+  const Folder folder;
+  const std::string path = folder.path + "/model";
+  const std::vector<std::pair<std::string, Options>> fits{
+      {"dmf", {{"rank", 3}, {"epochs", 3}, {"social", 0.5}}},
+      {"dmf", method_info("dmf").paper},
+      {"auto", {{"rank", 3}, {"epochs", 3}, {"graph_weight", 1.0}}}};
+  for (const auto& job : fits) {
+    Lists lists;
+    succeeds_in_cluster(4, [&](const Cluster& cluster) {
+      const DatasetShard data(cluster, cluster.process == 1 ? rows.tables() : Tables{});
+      CHECK(!data.fit(job.first, job.second, path, {}, {.folder = folder.path, .seconds = 1e-3})
+                 .objective.empty());
+      const Lists own = ModelShard(cluster, path).recommend(rows.trustee, {.k = 2});
+      if (cluster.process == 0) lists = own;
+    });
+    const Model together = load_model(path);
+    const Lists whole = together.recommend(rows.trustee, {.k = 2});
+    CHECK(lists.index == whole.index && lists.score == whole.score && lists.start == whole.start);
+    const Model alone = fit(job.first, Dataset(rows.tables()), job.second);
+    const Predictions wanted = alone.predict(rows.trustee, rows.item);
+    const Predictions found = together.predict(rows.trustee, rows.item);
+    for (std::size_t row = 0; row < rows.item.size(); ++row)
+      CHECK_NEAR(found.rating[row], wanted.rating[row], 1e-3);
+  }
+}
+
+TEST(processes_that_disagree_all_say_so) {
+  const Rows rows;
+  const auto all_say = [](std::string_view words, const std::function<void(const Cluster&)>& body) {
+    return std::ranges::all_of(in_cluster(2, body), [&](const std::string& error) {
+      return error.find(words) != std::string::npos;
+    });
+  };
+  CHECK(all_say("different models or options", [&](const Cluster& cluster) {
+    static_cast<void>(DatasetShard(cluster, rows.tables()).fit("dmf", {{"seed", cluster.process}}, "model"));
+  }));
+  CHECK(all_say("different periods", [&](const Cluster& cluster) {
+    DatasetShard(cluster, rows.tables(), {.length = concat(cluster.process + 1)});
+  }));
+  CHECK(all_say("same columns", [&](const Cluster& cluster) {
+    Tables tables = rows.tables();
+    if (cluster.process == 1) tables.ratings.rating = {};
+    DatasetShard(cluster, tables);
+  }));
+  CHECK(all_say("different units", [&](const Cluster& cluster) {
+    const std::vector<std::int64_t> times(rows.user.size(),
+                                          cluster.process == 0 ? 1'600'000'000 : 1'600'000'000'000);
+    DatasetShard(cluster, {{rows.user, rows.item, rows.rating, {times}}});
+  }));
+  CHECK(all_say("1 users for 2 processes", [&](const Cluster& cluster) {
+    const std::vector<std::int64_t> one{1};
+    DatasetShard(cluster, {{one, one}});
+  }));
+}
+
+TEST(a_fit_from_c_resumes_from_its_checkpoint) {
+  const Folder folder;
+  driftmf_data* data = nullptr;
+  CHECK(driftmf_data_generate(std::array{driftmf_option{"ratings", "2000"}}.data(), 1, &data) == DRIFTMF_OK);
+  const std::array<driftmf_option, 4> options{
+      {{"epochs", "6"}, {"tol", "0"}, {"checkpoint", folder.path.c_str()}, {"checkpoint_seconds", "0"}}};
+  int epochs = 0;
+  const auto count = [](void* seen, const char* /*stage*/, std::int64_t /*done*/, std::int64_t /*total*/) {
+    if (++*static_cast<int*>(seen) == 5) throw std::runtime_error("power cut");
+  };
+  const driftmf_monitor monitor{.on_progress = count, .context = &epochs};
+  driftmf_model* model = nullptr;
+  CHECK(driftmf_fit("pmf", data, options.data(), options.size(), &monitor, &model) != DRIFTMF_OK);
+  CHECK(driftmf_fit("pmf", data, options.data(), options.size(), &monitor, &model) == DRIFTMF_OK);
+  CHECK(epochs == 5 + 2);
+  CHECK(std::filesystem::is_empty(folder.path));
+  driftmf_model_free(model);
+  driftmf_data_free(data);
+}
