@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(driftmf VERSION 0.1.0 LANGUAGES CXX)
+project(driftmf VERSION 0.1.1 LANGUAGES CXX)
 
 option(DRIFTMF_PYTHON "Build the Python module" OFF)
 option(DRIFTMF_INSTALL "Install the C and C++ libraries" ${PROJECT_IS_TOP_LEVEL})

@@ -1,6 +1,6 @@
 """Recommendations for tastes that change over time and spread through a trust graph."""
 
-from driftmf import plot
+from driftmf import mpi, plot
 from driftmf._core import DataError, DivergenceError, instruction_set, version
 from driftmf.checkpoint import Checkpoint
 from driftmf.data import Data, generate
@@ -51,6 +51,7 @@ __all__ = [
     "instruction_set",
     "load",
     "load_model",
+    "mpi",
     "plot",
     "split",
 ]

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import driftmf
-from driftmf import _core
+from driftmf import _core, mpi
 from driftmf.cli.arguments import (
     Run,
     add_data,
@@ -77,8 +77,6 @@ def _fit_alone(
 def _fit_together(
     model: driftmf.Model, checkpoint: driftmf.Checkpoint | None, options: Namespace
 ) -> None:
-    from driftmf import mpi
-
     if options.report:
         raise ValueError("--report needs the whole model, which no process has under mpiexec")
     _core.DatasetShard.check_method(model.method)

@@ -7,6 +7,8 @@ import sys
 import time
 from typing import Any
 
+from driftmf.mpi.cluster import import_mpi
+
 SHARDED_COMMANDS = ("fit", "recommend")
 # How MPICH and its kin, Open MPI, and Slurm tell a process the size of its job.
 _SIZES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE")
@@ -24,8 +26,6 @@ def join_job() -> Any:
     """The communicator of all processes, or None if this is the only one."""
     if (processes := launched_processes()) == 1:
         return None
-    from driftmf.mpi.cluster import import_mpi
-
     try:
         world = import_mpi().COMM_WORLD
     except RuntimeError as error:  # mpi4py found no MPI library.

@@ -8,11 +8,12 @@ from __future__ import annotations
 import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+import driftmf
 from driftmf.cli.arguments import (
     Run,
     add_model_file,
@@ -26,9 +27,6 @@ from driftmf.loading.ids import INTEGER
 from driftmf.loading.records import read_records
 from driftmf.loading.schemas import ITEM_LIST, PAIRS, USER_LIST, Schema
 from driftmf.models.fitted import id_array
-
-if TYPE_CHECKING:
-    from driftmf.mpi import ModelShard
 
 
 def predict(parser: ArgumentParser, _models: Sequence[str]) -> Run:
@@ -95,7 +93,11 @@ def recommend(parser: ArgumentParser, _models: Sequence[str]) -> Run:
                 read_records(path, schema, encoding=options.encoding)[schema.ids[0]]
             )
 
-        model = load_model(options) if options.world is None else _load_shard(options)
+        model = (
+            load_model(options)
+            if options.world is None
+            else driftmf.mpi.load_model(options.model_file, threads=options.threads)
+        )
         users = options.user or listed(options.users, USER_LIST)
         lists = model.recommend(
             None if users is None else _like(users, model.users_),
@@ -108,12 +110,6 @@ def recommend(parser: ArgumentParser, _models: Sequence[str]) -> Run:
             _emit_marked(lists.to_dict(), lists.fallback, "a user", options)
 
     return run
-
-
-def _load_shard(options: Namespace) -> ModelShard:
-    from driftmf import mpi
-
-    return mpi.load_model(options.model_file, threads=options.threads)
 
 
 def _add_fallback(group: Any) -> None:
