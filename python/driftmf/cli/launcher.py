@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import time
-from typing import Any
+from typing import Any, NoReturn
 
 from driftmf.mpi.cluster import import_mpi
 
@@ -38,10 +38,11 @@ def join_job() -> Any:
     return world
 
 
-def end_job(world: Any, message: str, code: int) -> None:
+def end_job(world: Any, message: str, code: int) -> NoReturn:
     """Says why, and ends all processes, since the others may be waiting for this one."""
     if world.rank > 0:
         # If the first process has the same complaint, it is then made only once.
         time.sleep(_HEAD_START_SECONDS)
     print(f"driftmf, process {world.rank} of {world.size}: {message}", file=sys.stderr, flush=True)
     world.Abort(code)
+    os._exit(code)  # The launcher may take a moment.

@@ -76,11 +76,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     before = signal.signal(signal.SIGTERM, _terminate)
     try:
         code, complaint = _run(options, unknown)
-    except BaseException as error:
-        if options.world is not None:
-            stopped = isinstance(error, SystemExit)
-            end_job(options.world, "terminated" if stopped else traceback.format_exc(), BAD_INPUT)
-        raise
+    except SystemExit:
+        if options.world is None:
+            raise
+        code, complaint = 128 + signal.SIGTERM, "terminated"
+    except Exception:
+        if options.world is None:
+            raise
+        code, complaint = BAD_INPUT, traceback.format_exc()
     finally:
         signal.signal(signal.SIGTERM, before)
     if code and options.world is not None:

@@ -72,7 +72,8 @@ def emit(columns: Mapping[str, NDArray[Any]], options: Namespace) -> None:
     """To --output if given; else a readable table on a terminal, and CSV or JSON in a pipe."""
     if options.output:
         save_table(columns, options.output, exact_ids=options.exact_ids)
-    elif sys.stdout.isatty() and not options.json:
+    # Open MPI gives a process a terminal, wherever the output of mpiexec goes.
+    elif sys.stdout.isatty() and not options.json and options.world is None:
         table = Table(columns)
         print(table.to_text(_MOST_TERMINAL_ROWS))
         if len(table) > _MOST_TERMINAL_ROWS:

@@ -56,6 +56,15 @@ def test_fit_and_recommend_give_what_one_process_does(capsys):
         assert (output, errors) == (alone.stdout, alone.stderr)
 
 
+def test_lists_are_whole_where_the_launcher_makes_a_terminal():
+    assert main(["fit", *DATA, "-m", "pmf", "-o", "model"]) == 0
+    program = (
+        "import sys; from driftmf.cli import main; sys.stdout.isatty = lambda: True;"
+        "main(['recommend', 'model'])"
+    )
+    assert run(2, sys.executable, "-c", program)[1].count("\n") == 1 + 500 * 10
+
+
 @pytest.mark.parametrize("processes", [2, 5, 40])
 def test_the_shares_of_parquet_files_are_all_of_their_rows(processes):
     narrow = {"item": np.array([1], np.int16), "user": np.array([2]), "rating": np.array([3])}
@@ -119,6 +128,7 @@ def test_a_launcher_of_another_mpi_is_noticed():
     command = [*DRIFTMF, "fit", *DATA, "-o", "model"]
     ended = subprocess.run(command, env=settings, capture_output=True, text=True, check=False)
     assert "4 processes were started, but mpi4py sees 1" in ended.stderr
+    subprocess.run(command, env=settings | {"DRIFTMF_MPI": "0"}, capture_output=True, check=True)
 
 
 @pytest.mark.parametrize("model", ["dmf", "ranker"])
