@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+import datasets
 import driftmf as dm
 from board import THREADS, Board, run_command
 from driftmf.cli.output import save_table
@@ -79,10 +80,13 @@ def growth(board: Board) -> None:
                 (files.folder / "model").unlink()
 
 
+def _mpiexec() -> str:
+    return shutil.which("mpiexec") or sys.exit('pip install ".[peers]" brings mpiexec')
+
+
 def _on_cores(processes: int, command: list[object]) -> list[object]:
     """Each process on one core, which also holds the Parquet reader to one thread's work."""
-    mpiexec = shutil.which("mpiexec") or sys.exit('pip install ".[peers]" brings mpiexec')
-    return [mpiexec, "-bind-to", "core", "-n", processes, *command]
+    return [_mpiexec(), "-bind-to", "core", "-n", processes, *command]
 
 
 def _difference(paths: list[Path]) -> np.ndarray:
@@ -105,15 +109,28 @@ def processes(board: Board) -> None:
             board.figure(f"{name}, 2 processes: largest change in a score", gaps.max())
 
 
+def agreement(board: Board) -> None:
+    ratings, trust = (datasets.path(f"epinions/{name}.csv.gz") for name in ("ratings", "trust"))
+    with tempfile.TemporaryDirectory() as folder:
+        for model in ("dmf", "ranker"):
+            paths = {count: Path(folder, str(count)) for count in (1, 2, 4)}
+            for count, path in paths.items():
+                fit = [*DRIFTMF, "fit", ratings, "--trust", trust, "--model", model, "-o", path]
+                run_command([_mpiexec(), "-n", count, *fit])
+            for count in (2, 4):
+                gap = _difference([paths[1], paths[count]]).max()
+                board.figure(f"{model}, {count} processes on Epinions: largest change", gap)
+
+
 def traffic(board: Board) -> None:
     script = Path(__file__).with_name("_traffic.py")
     with generated(5_000_000) as files:
         for count in (2, 4):
-            command = [shutil.which("mpiexec"), "-n", count, sys.executable, "-m", "mpi4py", script]
+            command = [_mpiexec(), "-n", count, sys.executable, "-m", "mpi4py", script]
             for line in run_command([*command, files.folder])[2].splitlines():
                 what, _, megabytes = line.rpartition(" ")
                 board.figure(f"{count} processes on 5M, each sends: {what}", float(megabytes), "MB")
 
 
 def run(board: Board) -> None:
-    board.run(growth, processes, traffic)
+    board.run(growth, processes, agreement, traffic)

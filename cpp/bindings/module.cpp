@@ -35,7 +35,7 @@ PYBIND11_MODULE(_core, module) {
       .def_readonly("summary", &MethodInfo::summary)
       .def_readonly("options", &MethodInfo::options)
       .def_readonly("paper", &MethodInfo::paper);
-  module.def("methods", &methods);
+
   module.def("method_info", &method_info);
   module.def("generator_options", &generator_options);
 

@@ -32,7 +32,6 @@ class MethodInfo:
     options: list[OptionInfo]
     paper: dict[str, _Value]
 
-def methods() -> list[MethodInfo]: ...
 def method_info(name: str, /) -> MethodInfo: ...
 
 class PeriodInfo:

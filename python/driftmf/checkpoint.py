@@ -2,17 +2,10 @@
 
 from __future__ import annotations
 
-import os
-from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from driftmf import _core
-
-FilePath: TypeAlias = str | os.PathLike[str]
-
-
-def native_path(path: FilePath) -> bytes:
-    return os.fsencode(Path(path).expanduser())
+from driftmf.paths import FilePath, native_path
 
 
 class Checkpoint(NamedTuple):

@@ -53,6 +53,10 @@ struct Data {
   /// How many users this process holds, and the index of the first among all.
   [[nodiscard]] std::int32_t own_users() const;
   [[nodiscard]] std::int32_t first_user() const { return partition.first; }
+  /// The most users held elsewhere whom this process's edges, or as many that point at it, can reach.
+  [[nodiscard]] double most_guests() const {
+    return static_cast<double>(std::min<std::int64_t>(users.size() - own_users(), 2 * graph.size()));
+  }
 
   // Both take Vocabulary::kUnknown too.
   [[nodiscard]] bool is_cold_user(std::int32_t user) const { return user < 0 || ratings.count(user) == 0; }

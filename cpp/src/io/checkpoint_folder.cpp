@@ -105,7 +105,8 @@ CheckpointFolder::CheckpointFolder(const Checkpoint& checkpoint, const std::stri
 
 void CheckpointFolder::find_earlier_files() {
   const std::string ending = concat(".", context_.shards().own(), kSuffix);
-  for (const fs::path& path : files_in(settings_.folder, [&](auto name) { return name.ends_with(ending); })) {
+  for (const fs::path& path :
+       files_in(settings_.folder, [&](const std::string& name) { return name.ends_with(ending); })) {
     Label label;
     read_checkpoint(path, own_, [&](Archive& file) { stage_fields(file, label, {}); });
     if (const std::string other = difference(label.job, job_); !other.empty()) {
@@ -115,7 +116,8 @@ void CheckpointFolder::find_earlier_files() {
     latest_[label.stage] = std::max(latest_[label.stage], label.generation);
   }
   const std::string drafts = draft_prefix();
-  for (const fs::path& path : files_in(settings_.folder, [&](auto name) { return name.starts_with(drafts); }))
+  for (const fs::path& path :
+       files_in(settings_.folder, [&](const std::string& name) { return name.starts_with(drafts); }))
     remove_file(path);
 }
 
@@ -163,7 +165,9 @@ void CheckpointFolder::finish() const {
 }
 
 void remove_checkpoint(const std::string& folder) {
-  const auto is_ours = [](auto name) { return name.ends_with(kSuffix) || name.starts_with(kDraft); };
+  const auto is_ours = [](const std::string& name) {
+    return name.ends_with(kSuffix) || name.starts_with(kDraft);
+  };
   for (const fs::path& path : files_in(folder, is_ours)) remove_file(path);
 }
 

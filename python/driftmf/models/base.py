@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from driftmf import _core
-from driftmf.checkpoint import Checkpoint, FilePath, native_checkpoint, native_path
+from driftmf.checkpoint import Checkpoint, native_checkpoint
 from driftmf.data import Data, require_data
 from driftmf.loading import as_ids, optional_ids, optional_times, read_tables
 from driftmf.models.estimator import Estimator
 from driftmf.models.fitted import Explained, Fitted, Ranked, recommend
+from driftmf.paths import FilePath, native_path
 from driftmf.progress import progress
 
 Ratings = NDArray[np.float64]

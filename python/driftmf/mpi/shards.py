@@ -11,7 +11,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from driftmf import _core
-from driftmf.checkpoint import Checkpoint, FilePath, native_checkpoint, native_path
+from driftmf.checkpoint import Checkpoint, native_checkpoint
 from driftmf.data import Summarized, read_only
 from driftmf.loading import as_ids, read_tables
 from driftmf.loading.load import period_option
@@ -19,6 +19,7 @@ from driftmf.loading.sources import Part
 from driftmf.models.base import Model
 from driftmf.models.fitted import Ranked, recommend
 from driftmf.mpi.cluster import cluster_of
+from driftmf.paths import FilePath, native_path
 from driftmf.progress import progress
 
 

@@ -104,7 +104,7 @@ class Shards {
   }
 
   template <class T>
-  [[nodiscard]] T total(T value) const {
+  [[nodiscard]] T total(const T& value) const {
     const std::vector<T> all = collect(value);
     return std::accumulate(all.begin() + 1, all.end(), all.front());
   }

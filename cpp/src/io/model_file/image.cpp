@@ -8,11 +8,13 @@ namespace driftmf::model_file {
 
 SharedDraft::SharedDraft(const std::filesystem::path& path, const Shards& shards, std::string_view prefix)
     : shards_(shards) {
+  if (shards.is_first()) replacement_ = std::make_unique<Replacement>(path, prefix);
   // The name alone, as machines may mount the folder in different places.
-  std::string name = shards.is_first() ? replacement_.emplace(path, prefix).draft().filename().string() : "";
+  std::string name = replacement_ ? replacement_->draft().filename().string() : "";
   shards.broadcast(name);
   try {
-    if (!shards.is_first()) joined_.emplace(resolved(path).replace_filename(name), O_WRONLY, 0, path);
+    if (!shards.is_first())
+      joined_ = std::make_unique<OpenFile>(resolved(path).replace_filename(name), O_WRONLY, 0, path);
   } catch (const FileError& error) {
     throw FileError(error.code, error.path, error.reason + "; all processes must share the model's folder");
   }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
+#include <memory>
 #include <vector>
 
 #include "io/model_file/archive.hpp"
@@ -17,15 +17,13 @@ class SharedDraft {
   SharedDraft(const std::filesystem::path& path, const Shards& shards,
               std::string_view prefix = kDraftPrefix);
 
-  [[nodiscard]] const OpenFile& file() const {
-    return replacement_ ? replacement_->file() : *joined_;
-  }  // NOLINT(*-optional-access)
+  [[nodiscard]] const OpenFile& file() const { return replacement_ ? replacement_->file() : *joined_; }
   void commit() const;
 
  private:
   const Shards& shards_;
-  std::optional<Replacement> replacement_;  // In the first process.
-  std::optional<OpenFile> joined_;          // In the others.
+  std::unique_ptr<Replacement> replacement_;  // In the first process.
+  std::unique_ptr<OpenFile> joined_;          // In the others.
 };
 
 /// Each process writes its part of the arrays that go by user, and the first one writes all else.

@@ -26,9 +26,7 @@ struct DmnmfOptions : CommonOptions {
 
   void describe(OptionTable& table) {
     table.add("rank", rank, {1, kMaxRank}, "Number of factors.");
-    table.add("epochs", epochs, {1}, "The most passes over the data.");
-    table.add("tol", tol, kNonNegative,
-              "Stop when an epoch changes the objective by less than this share; 0 runs every epoch.");
+    describe_stopping(table, epochs, tol);
     table.add("regularization", regularization, kNonNegative,
               "Ridge weight on an item's factors, and on a user's in all periods together.");
     table.add("transition_weight", transition_weight, kNonNegative,

@@ -57,7 +57,9 @@ double memory(const Data& data, const DmfOptions& options) {
   const double scratch =
       2 * threads *
       static_cast<double>(kernels::smoothing_scratch_size(data.periods.count, static_cast<int>(width)));
-  return 4 * (for_users + for_items + for_ratings + scratch + 8 * static_cast<double>(data.graph.size()));
+  const double for_guests = data.most_guests() * (2 * width + 2);
+  return 4 * (for_users + for_guests + for_items + for_ratings + scratch +
+              8 * static_cast<double>(data.graph.size()));
 }
 
 }  // namespace dmf

@@ -144,12 +144,10 @@ void SocialGraph::add_guests(std::span<const float> scale, const float* position
   const std::int64_t width = std::ssize(scale);
   const std::int64_t stride = degree_.columns * width;
   Buffer<float> guests(halo_.guests() * width + kernels::kGuestPadding, 0.0F);
-  const kernels::Links links{guests_.start.data(), guests_.neighbour.data(), guests_.first_period.data(),
-                             guests_.weight.data()};
   for (int t = 0; t < degree_.columns; ++t) {
     halo_.fetch(position + t * width, stride, width, guests.data());
-    const kernels::GuestTerms terms{links, guests_.start.back(), t,     guests.data(), scale.data(),
-                                    width, out + t * width,      stride};
+    const kernels::GuestTerms terms{guests_.view(), guests_.start.back(), t,     guests.data(), scale.data(),
+                                    width,          out + t * width,      stride};
     parallel_chunks(context, std::ssize(users), 1024,
                     [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
                       kernels::guests().add(terms, &users[begin], end - begin);
@@ -165,11 +163,9 @@ void SocialGraph::sum_neighbours(std::span<const float> scale, const float* posi
   for (int t = 0; t < periods; ++t) by_entry.insert(by_entry.end(), scale.begin(), scale.end());
 
   const auto kernel = kernels::smoothing().sum_neighbours;
-  const kernels::Links links{own_.start.data(), own_.neighbour.data(), own_.first_period.data(),
-                             own_.weight.data()};
   Scratch scratch(context, periods, width);
   parallel_chunks(context, std::ssize(users), 256, [&](std::int64_t begin, std::int64_t end, int thread) {
-    kernel(links, periods, width, by_entry.data(), position, &users[begin], end - begin, accumulate, out,
+    kernel(links(), periods, width, by_entry.data(), position, &users[begin], end - begin, accumulate, out,
            scratch[thread]);
   });
   if (!context.shards().alone()) add_guests(scale, position, users, out, context);

@@ -13,6 +13,18 @@ namespace driftmf::dmf {
 
 class SocialGraph {
  public:
+  /// User u has the links [start[u], start[u + 1]).
+  struct Links {
+    Buffer<std::int64_t> start;
+    Buffer<std::int32_t> neighbour;
+    Buffer<std::uint16_t> first_period;
+    Buffer<float> weight;
+
+    [[nodiscard]] kernels::Links view() const {
+      return {start.data(), neighbour.data(), first_period.data(), weight.data()};
+    }
+  };
+
   SocialGraph() = default;
   /// Trust both ways is one link, from the earlier period, with the mean weight. `normalize` divides
   /// each weight by sqrt(d_i d_j), for the final degrees.
@@ -20,6 +32,8 @@ class SocialGraph {
               const Context& context);
 
   [[nodiscard]] bool empty() const { return degree_.empty(); }
+  /// Those between this process's own users.
+  [[nodiscard]] kernels::Links links() const { return own_.view(); }
   /// Users x periods.
   [[nodiscard]] const Matrix& degree() const { return degree_; }
   /// The users who have a link.
@@ -32,14 +46,6 @@ class SocialGraph {
                       float* out, const Context& context) const;
 
  private:
-  /// User u has the links [start[u], start[u + 1]).
-  struct Links {
-    Buffer<std::int64_t> start;
-    Buffer<std::int32_t> neighbour;
-    Buffer<std::uint16_t> first_period;
-    Buffer<float> weight;
-  };
-
   void symmetrize(const Graph& graph, const Partition& partition, const Context& context);
   void set_guests_apart();
   void add_guests(std::span<const float> scale, const float* position, RowList users, float* out,

@@ -81,8 +81,12 @@ Estimate fit(const Data& data, const RankerOptions& options, const Context& cont
 // its factors in two trials and in the solver, or else in the model, the scorer and the social part.
 double memory(const Data& data, const RankerOptions& options) {
   const double ids = static_cast<double>(data.own_users()) + data.items.size();
+  const auto width = static_cast<double>(padded_width(options.rank));
+  // One of several processes also has the fans from all of them, and its guests' factors.
+  const double fans =
+      data.own_users() < data.users.size() ? 8.0 * Neighbours::kMostFans * data.items.size() : 0;
   return 36.0 * static_cast<double>(data.ratings.size()) + 8.0 * static_cast<double>(data.graph.size()) +
-         ids * (12.0 * static_cast<double>(padded_width(options.rank)) + 80);
+         ids * (12 * width + 80) + fans + 8 * width * data.most_guests();
 }
 
 bool has_outgrown(const Fitted& old, const Data& merged) {

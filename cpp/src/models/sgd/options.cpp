@@ -4,11 +4,15 @@
 
 namespace driftmf {
 
-void SgdOptions::describe_sgd(OptionTable& table) {
-  table.add("rank", rank, {0, kMaxRank}, "Number of factors; 0 leaves the biases alone.");
+void describe_stopping(OptionTable& table, int& epochs, double& tol) {
   table.add("epochs", epochs, {1}, "The most passes over the data.");
   table.add("tol", tol, kNonNegative,
             "Stop when an epoch changes the objective by less than this share; 0 runs every epoch.");
+}
+
+void SgdOptions::describe_sgd(OptionTable& table) {
+  table.add("rank", rank, {0, kMaxRank}, "Number of factors; 0 leaves the biases alone.");
+  describe_stopping(table, epochs, tol);
   table.add("learning_rate", learning_rate, kPositive, "Step size in the first epoch.");
   table.add("learning_rate_decay", learning_rate_decay, kNonNegative,
             "Epoch e, from 0, steps by learning_rate / (1 + learning_rate_decay * e).");

@@ -7,6 +7,9 @@
 
 namespace driftmf {
 
+/// The two options of `run_epochs`.
+void describe_stopping(OptionTable& table, int& epochs, double& tol);
+
 /// The options of every factorization that runs on the SGD engine.
 struct SgdOptions : CommonOptions {
   int rank = 10;
