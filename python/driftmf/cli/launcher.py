@@ -13,6 +13,7 @@ SHARDED_COMMANDS = ("fit", "recommend")
 # How MPICH and its kin, Open MPI, and Slurm tell a process the size of its job.
 _SIZES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE")
 _HEAD_START_SECONDS = 1.5
+_FORWARDING_SECONDS = 0.5
 
 
 def launched_processes() -> int:
@@ -44,5 +45,6 @@ def end_job(world: Any, message: str, code: int) -> NoReturn:
         # If the first process has the same complaint, it is then made only once.
         time.sleep(_HEAD_START_SECONDS)
     print(f"driftmf, process {world.rank} of {world.size}: {message}", file=sys.stderr, flush=True)
+    time.sleep(_FORWARDING_SECONDS)  # An abort drops what the launcher has not yet passed on.
     world.Abort(code)
     os._exit(code)  # The launcher may take a moment.

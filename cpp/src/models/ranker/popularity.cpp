@@ -113,9 +113,10 @@ Tally tally_users(const Events& events, float bins_per_period, const Context& co
   shards.sum(sum.weights);
   shards.sum(sum.squares);
   shards.sum(sum.volume_by_age);
-  shards.sum(sum.items, [](ItemTally left, const ItemTally& right) {
-    left.add(right);
-    return left;
+  shards.sum(sum.items, [](const ItemTally& left, const ItemTally& right) {
+    ItemTally both = left;
+    both.add(right);
+    return both;
   });
   return sum;
 }
