@@ -127,7 +127,7 @@ double Als::sweep(AlsFactors& factors, int rank, double ridge) const {
 
 void Als::solve_split_columns(AlsFactors& factors) const {
   // A slab is long enough to be worth its messages, and short enough to stay in the cache between steps.
-  constexpr std::int64_t kSlabEntries = 1 << 17;
+  constexpr std::int64_t kSlabEntries = 1 << 15;
   constexpr std::int64_t kSlabRows = 1 << 13;
   const Shards& shards = context_.shards();
   const kernels::AlsKernels& kernel = kernels::als();

@@ -86,7 +86,7 @@ class RowSolver {
   }
 
  private:
-  static constexpr Index kLookAhead = 8;
+  static constexpr Index kLookAhead = 32;  // Entries; about as long as a read from main memory takes.
   using Vector = Lanes[Blocks > 0 ? Blocks : kWidestAlsRow / kLanes];
 
   struct Descent {
