@@ -99,6 +99,7 @@ py::tuple recommend(const Recommender& model, const py::object& users, std::int6
 
 void bind_data(py::module_& module);
 void bind_plain_table(py::module_& module);
+void bind_strings(py::module_& module);
 void bind_graph_check(py::module_& module);
 void bind_model(py::module_& module);
 void bind_storage(py::module_& module);

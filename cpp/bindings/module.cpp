@@ -41,6 +41,7 @@ PYBIND11_MODULE(_core, module) {
 
   python::bind_data(module);
   python::bind_plain_table(module);
+  python::bind_strings(module);
   python::bind_graph_check(module);
   python::bind_model(module);
   python::bind_storage(module);

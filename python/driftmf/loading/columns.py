@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import count
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from driftmf._core import code_strings
 
 Array: TypeAlias = NDArray[Any]
 Coded: TypeAlias = tuple[NDArray[np.int32], list[str]]
@@ -82,8 +85,10 @@ def first(flags: ArrayLike) -> int:
     return int(np.argmax(flags))
 
 
-def factorize(values: list[Any]) -> tuple[NDArray[np.int32], list[Any]]:
+def factorize(values: Sequence[Any] | Array) -> tuple[NDArray[np.int32], list[Any]]:
     """Codes and distinct values, in order of first appearance."""
+    if strings := code_strings(values):
+        return strings
     position: dict[Any, int] = defaultdict(count().__next__)
     codes = np.fromiter(map(position.__getitem__, values), np.int32, len(values))
     return codes, list(position)

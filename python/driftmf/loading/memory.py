@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from driftmf._core import DataError
+from driftmf._core import DataError, code_strings
 from driftmf.loading.columns import Array, CodedText, Column, Text, factorize, relabel
 from driftmf.loading.raw_table import SAMPLE_ROWS, RawTable, Use
 
@@ -95,6 +95,8 @@ def as_column(values: Any) -> Column:
     if library == "pandas":
         if getattr(values.dtype, "tz", None) is not None:
             return np.asarray(values.array.tz_convert(None))
+        if values.dtype == object and (strings := code_strings(values.to_numpy())):
+            return _from_distinct(*strings)
         if values.dtype.kind not in "iufM":
             codes, distinct = values.factorize()
             return _from_distinct(codes, distinct.tolist())
@@ -115,11 +117,13 @@ def as_column(values: Any) -> Column:
         values = values.tolist()
     if isinstance(values, list | tuple):
         # NumPy would turn a NaN among strings into "nan", and round integers among floats.
-        kinds = set(map(type, values))
-        if kinds != {int} and kinds != {float}:
-            return _from_distinct(*factorize(list(values)))
+        numbers = values and type(values[0]) in {int, float} and len(set(map(type, values))) == 1
+        if not numbers:
+            return _from_distinct(*factorize(values))
     array = np.asarray(values)
-    return array if array.dtype.kind in "iufbM" else _from_distinct(*factorize(array.tolist()))
+    if array.dtype.kind in "iufbM":
+        return array
+    return _from_distinct(*factorize(array.astype(object, copy=False)))
 
 
 def _from_distinct(codes: Array, distinct: list[Any]) -> Column:

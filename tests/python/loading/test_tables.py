@@ -54,6 +54,32 @@ def test_a_missing_value_is_named(kind, role, tmp_path):
         read_ratings(source)
 
 
+HOLDERS = {
+    "list": list,
+    "tuple": tuple,
+    "objects": lambda ids: np.array(ids, dtype=object),
+    "strided": lambda ids: np.array([ids, ids], dtype=object).T.copy()[:, 0],
+    "pandas": lambda ids: pd.Series(ids, dtype=object),
+}
+
+
+@pytest.mark.parametrize("holder", HOLDERS)
+@pytest.mark.parametrize("last", ["a", 7, np.str_("b")])
+def test_many_python_strings_keep_their_text(holder, last):
+    random = np.random.default_rng(0)
+    letters = ["a", "b", "\0", "é", "字", "🙂"]
+    pool = ["".join(letters[k] for k in random.integers(6, size=n % 24 + 1)) for n in range(500)]
+    ids = [pool[k] for k in random.integers(len(pool), size=3000)] + [last]
+    codes, distinct = as_ids(HOLDERS[holder](ids))
+    assert labels((codes, distinct)) == list(map(str, ids))
+    assert len(distinct) == len(set(ids))
+
+
+def test_a_string_with_no_utf8_form_is_refused():
+    with pytest.raises(DataError, match="not valid text"):
+        load({"user": ["a", "\ud800"], "item": [1, 2], "rating": [3, 4]})
+
+
 def test_parquet_as_one_file_a_list_a_pattern_or_a_folder(tmp_path):
     table = pa.table(COLUMNS)
     (folder := tmp_path / "it's [here]").mkdir()
