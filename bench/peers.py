@@ -25,11 +25,13 @@ def events_matrix(data: dm.Data) -> scipy.sparse.csr_matrix:
     return scipy.sparse.csr_matrix((np.ones(len(user), np.float32), (user, item)), shape)
 
 
-def implicit_als(rank: int = 32, iterations: int = 15, **options: Any) -> Any:
+def implicit_als(
+    rank: int = 32, iterations: int = 15, threads: int = THREADS, **options: Any
+) -> Any:
     from implicit.cpu.als import AlternatingLeastSquares
 
     return AlternatingLeastSquares(
-        rank, iterations=iterations, num_threads=THREADS, random_state=0, **options
+        rank, iterations=iterations, num_threads=threads, random_state=0, **options
     )
 
 

@@ -59,8 +59,13 @@ def fitted_auto() -> tuple[dm.Auto, float]:
 
 @cache
 def fitted_implicit() -> tuple[Any, float]:
-    model, events = peers.implicit_als(), peers.events_matrix(datasets.epinions())
-    return model, seconds(lambda: model.fit(events, show_progress=False), 1)
+    """On some machines its threads fight over a lock in BLAS, and one alone is faster."""
+    events = peers.events_matrix(datasets.epinions())
+    times = []
+    for threads in (1, THREADS):
+        model = peers.implicit_als(threads=threads)
+        times.append(seconds(partial(model.fit, events, show_progress=False), 1))
+    return model, min(times)
 
 
 def speed_of_fits(board: Board) -> None:
