@@ -53,14 +53,12 @@ Ids Borrowed::ids(py::handle column) {
   std::vector<std::string_view>& views = strings_.emplace_back();
   views.reserve(texts.size());
   for (const py::handle text : texts) {
-    Py_ssize_t size = 0;
-    const char* bytes = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
-    if (bytes == nullptr) {
-      PyErr_Clear();
+    const std::optional<std::string_view> view = utf8_of(text);
+    if (!view) {
       throw DataError("the id in row " + std::to_string(views.size() + 1) + ", " +
                       py::repr(text).cast<std::string>() + ", is not valid text");
     }
-    views.emplace_back(bytes, size);
+    views.push_back(*view);
   }
   return views;
 }

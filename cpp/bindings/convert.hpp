@@ -6,6 +6,8 @@
 #include <pybind11/stl.h>
 
 #include <deque>
+#include <optional>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -14,6 +16,14 @@
 namespace driftmf::python {
 
 namespace py = pybind11;
+
+/// A view that lasts as long as the object. Nothing if that is not a str, or has no UTF-8 form.
+inline std::optional<std::string_view> utf8_of(py::handle text) {
+  Py_ssize_t size = 0;
+  if (const char* bytes = PyUnicode_AsUTF8AndSize(text.ptr(), &size)) return std::string_view(bytes, size);
+  PyErr_Clear();
+  return std::nullopt;
+}
 
 /// Views Python columns as spans, and keeps what they view alive. Make and drop it with the GIL held.
 class Borrowed {

@@ -7,15 +7,6 @@
 namespace driftmf::python {
 namespace {
 
-/// Nothing if the object is not a plain str, or has no UTF-8 form.
-std::optional<std::string_view> text_of(PyObject* object) {
-  if (object == nullptr || !PyUnicode_CheckExact(object)) return std::nullopt;
-  Py_ssize_t size = 0;
-  if (const char* bytes = PyUnicode_AsUTF8AndSize(object, &size)) return std::string_view(bytes, size);
-  PyErr_Clear();
-  return std::nullopt;
-}
-
 /// The GIL stays held and no Python code runs, so the borrowed objects cannot change.
 py::object code_objects(std::span<PyObject* const> objects) {
   std::array<std::string_view, 64> batch;
@@ -29,7 +20,9 @@ py::object code_objects(std::span<PyObject* const> objects) {
           reinterpret_cast<const char*>(objects[std::min(begin + at + batch.size(), objects.size() - 1)]);
       __builtin_prefetch(later);
       __builtin_prefetch(later + sizeof(PyASCIIObject));
-      const std::optional<std::string_view> text = text_of(objects[begin + at]);
+      PyObject* const object = objects[begin + at];
+      if (object == nullptr || !PyUnicode_CheckExact(object)) return py::none();
+      const std::optional<std::string_view> text = utf8_of(object);
       if (!text) return py::none();
       batch[at] = *text;
     }
